@@ -1,0 +1,32 @@
+export GOTOOLCHAIN := go1.27.3
+
+# The race detector needs a C compiler; without one the tests still run.
+RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+
+MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path './.*'))
+
+# Every package whose tests use a broker or a database.
+SERVER_PACKAGES = $(shell go list -tags servers \
+	-f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/internal\/testenv/ {print $$1}')
+
+.PHONY: build demo test test-servers lint bench
+
+build: ## bin/sluice
+	go build -o bin/sluice ./cmd/sluice
+
+demo: ## needs only Go
+	go run ./cmd/sluice demo
+
+test: ## needs only Go: Kafka and SQL are embedded
+	go test $(RACE) ./...
+
+test-servers: ## gets, starts and stops real Kafka, MariaDB, MySQL, PostgreSQL and Redis
+	scripts/servers run go test -tags servers -count=1 -timeout=15m $(SERVER_PACKAGES)
+
+lint: ## needs golangci-lint v2.15.0
+	set -e; for module in $(MODULES); do \
+		(cd $$module && go vet -tags servers ./... && golangci-lint run --config $(CURDIR)/.golangci.yml ./...); \
+	done
+
+bench:
+	cd bench && go run .
