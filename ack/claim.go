@@ -1,0 +1,174 @@
+package ack
+
+import (
+	"context"
+	"sort"
+	"sync"
+	"sync/atomic"
+)
+
+// A Partition names what a claim is on.
+type Partition struct {
+	Group     string
+	Topic     string
+	TopicID   string // changes when the topic is recreated; empty if the broker has none
+	Partition int32
+}
+
+// A Claim is one spell of owning a partition. It queues the records that the
+// source has read, issues their tickets, and knows how far they are done. A
+// partition that is lost and regained gets a new claim. Its methods are safe
+// from any goroutine.
+type Claim struct {
+	ledger    *Ledger
+	partition Partition
+	ctx       context.Context
+	cancel    context.CancelFunc
+	fenced    atomic.Bool
+	writer    atomic.Pointer[Bell] // of the Order that owns the claim
+
+	moving sync.Mutex // held while the stored offset may change
+	stored atomic.Int64
+
+	mu       sync.Mutex
+	runs     []run // those with a record that is not yet collected
+	head     int64 // index of the first record that is not done
+	issued   int64 // index of the first record that has no ticket
+	appended int64 // index that the next record will get
+	end      int64 // the offset after all that was appended
+	bytes    int64
+}
+
+// A run is the records of one Append, which share their memory.
+type run struct {
+	entries []entry
+	bytes   int64
+}
+
+// Claim starts a claim at an offset. With a [Ledger.Store], that is the stored
+// one. The claim's context has the values of ctx, and ends only when it is fenced.
+func (l *Ledger) Claim(ctx context.Context, partition Partition, start int64) *Claim {
+	c := &Claim{ledger: l, partition: partition, end: start}
+	c.ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	c.stored.Store(start)
+	return c
+}
+
+// Partition returns what the claim is on.
+func (c *Claim) Partition() Partition { return c.partition }
+
+// Store returns the store that holds the claim's offset, or nil unless
+// delivery is exactly once. A nil claim has none.
+func (c *Claim) Store() OffsetStore {
+	if c == nil {
+		return nil
+	}
+	return c.ledger.Store
+}
+
+// Append queues records, in offset order, and keeps the slice. They hold on to
+// bytes of memory, and next is the offset to read after them. With no records,
+// it passes over a gap in the log.
+func (c *Claim) Append(records []Record, next, bytes int64) {
+	entries := make([]entry, len(records))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Fenced() {
+		return
+	}
+	for i := range entries {
+		e := &entries[i]
+		e.entry, e.claim, e.record = e, c, &records[i]
+		e.offset, e.index = records[i].Offset, c.appended+int64(i)
+		e.state.Store(1)
+	}
+	if len(entries) > 0 {
+		c.runs = append(c.runs, run{entries, bytes})
+		c.appended += int64(len(entries))
+		c.bytes += bytes
+	}
+	c.end = next
+}
+
+// Issue appends up to limit queued records to out, each with its first ticket.
+func (c *Claim) Issue(out []Envelope[*Record], limit int) []Envelope[*Record] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Fenced() {
+		return out
+	}
+	from := c.issued
+	c.issued = min(c.appended, from+int64(limit))
+	for e := range c.between(from, c.issued) {
+		out = append(out, Envelope[*Record]{e.record, Ticket{cell: &e.cell}})
+	}
+	return out
+}
+
+// between yields the entries with an index in [from, to). The caller holds mu.
+func (c *Claim) between(from, to int64) func(func(*entry) bool) {
+	return func(yield func(*entry) bool) {
+		first := sort.Search(len(c.runs), func(i int) bool { return c.runs[i].end() > from })
+		for _, r := range c.runs[first:] {
+			for i := max(0, from-r.entries[0].index); i < int64(len(r.entries)); i++ {
+				if e := &r.entries[i]; e.index >= to || !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r run) end() int64 { return r.entries[0].index + int64(len(r.entries)) }
+
+// Progress is the state of a claim at one moment.
+type Progress struct {
+	Position  int64 // all before this offset is done
+	Done      int64 // records before Position
+	InFlight  int   // issued records from Position on, done or not
+	Queued    int   // records that are not yet issued
+	Bytes     int64 // memory of the records in flight and queued
+	Abandoned bool  // a cancel or an error dropped the record at Position
+}
+
+// Collect forgets the records before the first that is not done, and returns
+// the claim's progress. Once the claim is fenced, that stays as it was.
+func (c *Claim) Collect() Progress {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p := Progress{Position: c.end}
+	for e := range c.between(c.head, c.appended) {
+		if state := e.state.Load(); !isDone(state) || c.Fenced() {
+			p.Position, p.Abandoned = e.offset, state&abandoned != 0
+			break
+		}
+		c.head++
+	}
+	for len(c.runs) > 0 && c.runs[0].end() <= c.head {
+		c.bytes -= c.runs[0].bytes
+		c.runs[0] = run{}
+		c.runs = c.runs[1:]
+	}
+	p.Done, p.Bytes = c.head, c.bytes
+	p.InFlight, p.Queued = int(c.issued-c.head), int(c.appended-c.issued)
+	return p
+}
+
+// Fence ends the claim: later acks change nothing, and its context ends.
+func (c *Claim) Fence() {
+	c.mu.Lock()
+	c.fenced.Store(true)
+	c.mu.Unlock()
+	c.cancel()
+	c.changed()
+}
+
+// Fenced reports whether the claim has ended.
+func (c *Claim) Fenced() bool { return c.fenced.Load() }
+
+func (c *Claim) changed() {
+	if c != nil {
+		c.ledger.Changed.Ring()
+		c.writer.Load().Ring()
+	}
+}
