@@ -1,0 +1,156 @@
+package jdbc
+
+import (
+	"database/sql/driver"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/sluice/sluice/ack"
+)
+
+// A batch is the rows that are meant for one transaction.
+type batch[T any] struct {
+	part[T]
+	cells
+	bytes int
+	since time.Time
+}
+
+// A part is some of a batch's rows, in order, each beside its item.
+type part[T any] struct {
+	items []ack.Envelope[T]
+	rows  []batchRow
+}
+
+func (p part[T]) slice(from, to int) part[T] { return part[T]{p.items[from:to], p.rows[from:to]} }
+
+type batchRow struct {
+	shape *shape
+	first int // index of the first of its values
+	key   uint64
+}
+
+// cells are a batch's values, one for each placeholder.
+type cells struct {
+	values []value
+	text   []byte // never reused, as a driver may keep the strings that point into it
+}
+
+func (b *batch[T]) add(item ack.Envelope[T], d *draft) {
+	b.items = append(b.items, item)
+	b.rows = append(b.rows, batchRow{d.shape, len(b.values), d.key})
+	for _, column := range d.shape.params {
+		v := d.values[column]
+		if v.form >= formText {
+			v.bits += uint64(len(b.text))
+		}
+		b.values = append(b.values, v)
+	}
+	b.text = append(b.text, d.text...)
+	b.bytes += d.size
+}
+
+func (b *batch[T]) reset() {
+	clear(b.items)
+	b.items, b.rows, b.values, b.bytes = b.items[:0], b.rows[:0], b.values[:0], 0
+	b.text = make([]byte, 0, len(b.text)+len(b.text)/16)
+}
+
+// group splits rows into runs of one shape that, written one after the other,
+// have the effect of the rows in their order. Unless ordered, a row may join
+// any earlier run that does not come before the last row with its key.
+func group(rows []batchRow, ordered, repeatsKeys bool) [][]batchRow {
+	first := rows[0].shape
+	if (repeatsKeys || first.op != opUpsert) && !slices.ContainsFunc(rows, func(r batchRow) bool { return r.shape != first }) {
+		return [][]batchRow{rows}
+	}
+	var runs [][]batchRow
+	runsOf := map[*shape][]int{}
+	runOfKey := make(map[uint64]int, len(rows))
+	for _, row := range rows {
+		earliest := 0
+		if last, seen := runOfKey[row.key]; seen && row.shape.keyed {
+			if earliest = last; !repeatsKeys {
+				earliest++
+			}
+		}
+		if ordered {
+			earliest = max(earliest, len(runs)-1)
+		}
+		candidates := runsOf[row.shape]
+		i := sort.SearchInts(candidates, earliest)
+		if i == len(candidates) {
+			candidates = append(candidates, len(runs))
+			runsOf[row.shape], runs = candidates, append(runs, nil)
+		}
+		runs[candidates[i]] = append(runs[candidates[i]], row)
+		if row.shape.keyed {
+			runOfKey[row.key] = candidates[i]
+		}
+	}
+	return runs
+}
+
+// A binder turns values into a driver's arguments.
+type binder struct {
+	args   []driver.NamedValue
+	ints   slab[int64]
+	uints  slab[uint64]
+	floats slab[float64]
+	texts  slab[string]
+	blobs  slab[[]byte]
+}
+
+// A slab boxes many values for one allocation.
+type slab[V int64 | uint64 | float64 | string | []byte] []V
+
+func (s *slab[V]) box(v V) any {
+	if len(*s) == cap(*s) {
+		*s = make([]V, 0, min(2*cap(*s)+16, 1024))
+	}
+	*s = append(*s, v)
+	return box(&(*s)[len(*s)-1])
+}
+
+// bind returns the arguments of rows, valid until the next call.
+func (b *binder) bind(c *cells, rows []batchRow) []driver.NamedValue {
+	width := len(rows[0].shape.params)
+	b.args = slices.Grow(b.args[:0], width*len(rows))[:width*len(rows)]
+	n := 0
+	for _, row := range rows {
+		for _, v := range c.values[row.first : row.first+width] {
+			b.args[n].Ordinal, b.args[n].Value = n+1, b.argument(v, c.text)
+			n++
+		}
+	}
+	return b.args
+}
+
+func (b *binder) argument(v value, text []byte) driver.Value {
+	switch v.form {
+	case formInt:
+		return b.ints.box(int64(v.bits))
+	case formUint:
+		return b.uints.box(v.bits)
+	case formFloat:
+		return b.floats.box(math.Float64frombits(v.bits))
+	case formBool:
+		return v.bits == 1
+	case formText:
+		return b.texts.box(view(v.in(text)))
+	case formBytes:
+		if v.size == 0 {
+			return []byte{} // nil would be NULL
+		}
+		return b.blobs.box(v.in(text))
+	}
+	return nil
+}
+
+// forget lets go of a batch's text, which the slabs would keep alive.
+func (b *binder) forget() {
+	clear(b.args[:cap(b.args)])
+	b.texts, b.blobs = nil, nil
+}

@@ -1,0 +1,170 @@
+package jdbc
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/jdbc/internal/literal"
+)
+
+// PostgreSQL's limits on a NUMERIC with no precision.
+const (
+	maxWholeDigits    = 131072
+	maxFractionDigits = 16383
+)
+
+// doubleDigits is how many digits SQLite shows of a float, and so keeps.
+const doubleDigits = 15
+
+// exactNumber reads a number with at most scale digits after the point.
+func (c Cell) exactNumber(s string, scale int) (literal.Number, bool) {
+	n, ok := literal.ParseNumber(strings.TrimSpace(s))
+	switch {
+	case !ok:
+		c.refuseValue(s, "is not a number")
+	case n.Exact(scale):
+	case c.row.round:
+		n = n.Round(scale)
+	default:
+		c.refuseInexact(s, fmt.Sprintf("the column keeps %d digits after the point", scale))
+		ok = false
+	}
+	return n, ok
+}
+
+func (c Cell) parseInteger(s string) {
+	column := c.column
+	if n, ok := literal.SmallInteger(s); ok && n >= column.min && (n < 0 || uint64(n) <= column.max) {
+		c.set(value{form: formInt, bits: uint64(n)})
+		return
+	}
+	if word := strings.TrimSpace(s); strings.EqualFold(word, "true") || strings.EqualFold(word, "false") {
+		c.parseBool(word) // MySQL's BOOLEAN is an integer
+		return
+	}
+	n, ok := c.exactNumber(s, 0)
+	if !ok {
+		return
+	}
+	if v, ok := asInt64(n); ok && v >= column.min && (v < 0 || uint64(v) <= column.max) {
+		c.set(value{form: formInt, bits: uint64(v)})
+	} else if size, fits := n.Magnitude(); !ok && fits && !n.Negative && size <= column.max {
+		c.set(value{form: formUint, bits: size})
+	} else {
+		c.refuseValue(s, fmt.Sprintf("is out of range: %d to %d", column.min, column.max))
+	}
+}
+
+func asInt64(n literal.Number) (int64, bool) {
+	size, ok := n.Magnitude()
+	if n.Negative {
+		return -int64(size), ok && n.Exact(0) && size <= -math.MinInt64
+	}
+	return int64(size), ok && n.Exact(0) && size <= math.MaxInt64
+}
+
+func (c Cell) parseDecimal(s string) {
+	whole, scale := c.column.Precision-c.column.Scale, c.column.Scale
+	if c.column.Precision == 0 {
+		whole, scale = maxWholeDigits, maxFractionDigits
+	}
+	n, ok := c.exactNumber(s, scale)
+	switch {
+	case !ok:
+	case !n.Fits(whole):
+		c.refuseValue(s, fmt.Sprintf("is out of range: the column keeps %d digits before the point", whole))
+	case c.column.doubles:
+		c.setSQLiteNumber(s, n)
+	case c.column.Precision == 0:
+		c.setAppended(formText, n.Append(c.row.text, min(n.Written, scale)))
+	default:
+		c.setAppended(formText, n.Append(c.row.text, 0))
+	}
+}
+
+// setSQLiteNumber sets n as an integer or a float, since SQLite has no decimals.
+func (c Cell) setSQLiteNumber(s string, n literal.Number) {
+	if v, ok := asInt64(n); ok {
+		c.set(value{form: formInt, bits: uint64(v)})
+	} else if fitsDouble(n) || c.row.round {
+		c.parseFloat(view(n.Append(c.row.text[len(c.row.text):], 0)))
+	} else {
+		c.refuseInexact(s, "SQLite keeps 15 digits of such a number, and a TEXT column keeps all")
+	}
+}
+
+func fitsDouble(n literal.Number) bool {
+	return n.Digits() <= doubleDigits && n.Fits(308) && n.Exact(307)
+}
+
+// untypedNumber sets a number in a column whose type says nothing of numbers.
+func (c Cell) untypedNumber(s string) {
+	n, ok := literal.ParseNumber(s)
+	if !ok || c.row.table.Dialect != SQLite {
+		c.untypedText(s)
+	} else if n.Fits(maxWholeDigits) && n.Exact(maxFractionDigits) {
+		c.setSQLiteNumber(s, n)
+	} else {
+		c.refuseValue(s, "is out of range")
+	}
+}
+
+func (c Cell) parseFloat(s string) {
+	trimmed := strings.TrimSpace(s)
+	n, ok := literal.ParseNumber(trimmed)
+	if !ok {
+		c.refuseValue(s, "is not a number")
+		return
+	}
+	f, err := strconv.ParseFloat(trimmed, 64)
+	if err != nil || f == 0 && n.Digits() > 0 {
+		c.refuseValue(s, "is out of range")
+		return
+	}
+	c.setFloat(f)
+}
+
+func (c Cell) setFloat(f float64) {
+	stored := f
+	if c.column.Kind == Float && c.column.Precision == 32 {
+		stored = float64(float32(f))
+	}
+	finite := f-f == 0
+	if finite && (math.IsInf(stored, 0) || stored == 0 && f != 0) || !finite && c.row.table.Dialect != PostgreSQL {
+		c.refuseValue(fmt.Sprint(f), "is out of range")
+		return
+	}
+	c.set(value{form: formFloat, bits: math.Float64bits(stored)})
+}
+
+func (c Cell) parseBool(s string) {
+	b, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(s)))
+	if err != nil {
+		c.refuseValue(s, "is not true, false, 1 or 0")
+		return
+	}
+	c.Bool(b)
+}
+
+// survivesAsDouble reports whether a JSON number reads the same after a trip
+// through MySQL's JSON type, which keeps 64-bit integers and floats.
+func survivesAsDouble(text string) bool {
+	n, _ := literal.ParseNumber(text)
+	if fitsDouble(n) {
+		return true
+	}
+	if !strings.ContainsAny(text, ".eE") {
+		_, signed := asInt64(n)
+		if _, unsigned := n.Magnitude(); signed || unsigned && !n.Negative {
+			return true
+		}
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil || !n.Exact(400) {
+		return false
+	}
+	var given, stored [64]byte
+	return string(n.Append(given[:0], 0)) == string(strconv.AppendFloat(stored[:0], f, 'f', -1, 64))
+}

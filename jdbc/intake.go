@@ -1,0 +1,237 @@
+package jdbc
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/reactive"
+)
+
+// The intake turns items into rows, and deals them out to the lanes.
+type intake[T any] struct {
+	// With exactly once, the supervisor also admits items: those that were
+	// parked until an earlier record finished elsewhere.
+	admitting sync.Mutex
+	order     *ack.Order[T]
+	released  []ack.Envelope[T]
+
+	shapes  *shapes
+	drafts  []draft // for the copies of one record
+	single  [1]ack.Envelope[T]
+	arrived bool // an item has used up demand, which the window is yet to learn
+
+	turn      int // the lane that takes rows with no key
+	owners    map[*ack.Claim]int
+	lastClaim *ack.Claim
+	lastOwner int
+}
+
+// A draft is a row that is not yet in a batch.
+type draft struct {
+	*Row
+	shape *shape // nil for a skipped row
+	key   uint64 // hash of the primary key, if the shape has it
+	size  int
+}
+
+var (
+	errNoOffsets = errors.New("jdbc: ExactlyOnce needs records whose source starts from this writer's offsets: " +
+		"write them with their envelopes, and do not share their stream with another subscriber")
+	errForeignOffsets = errors.New("jdbc: the record belongs to an exactly-once run of another writer")
+)
+
+func (r *run[T]) receive(e ack.Envelope[T]) {
+	if r.order != nil {
+		r.admitting.Lock()
+		defer r.admitting.Unlock()
+	}
+	r.arrived = true
+	switch store := e.Claim().Store(); {
+	case r.closed.Load():
+		r.discard.Item(e, r.reason())
+	case r.order == nil && store == nil:
+		r.single[0] = e
+		r.admit(r.single[:])
+	case r.order == nil:
+		r.refuse(e, e.Blame(errForeignOffsets))
+	case store != ack.OffsetStore(r.offsets):
+		r.refuse(e, e.Blame(errNoOffsets))
+	default:
+		var err error
+		if r.released, err = r.order.Add(r.released[:0], e); err != nil {
+			r.refuse(e, err)
+		}
+		r.admitReleased()
+	}
+	// A parked item gives its demand back, or the record it waits for could never come.
+	if r.arrived {
+		r.mu.Lock()
+		r.countArrival()
+		r.mu.Unlock()
+	}
+}
+
+func (r *run[T]) countArrival() {
+	if r.arrived {
+		r.arrived = false
+		r.arrive()
+	}
+}
+
+func (r *run[T]) refuse(e ack.Envelope[T], err error) {
+	r.close(&r.intakeErr, err)
+	r.discard.Item(e, reactive.Failed)
+}
+
+// admitReady admits what is no longer parked, and returns how many items still are.
+func (r *run[T]) admitReady() int {
+	if r.order == nil {
+		return 0
+	}
+	r.admitting.Lock()
+	defer r.admitting.Unlock()
+	r.released = r.order.Ready(r.released[:0])
+	r.admitReleased()
+	return r.order.Parked()
+}
+
+func (r *run[T]) discardParked() {
+	if r.order != nil {
+		r.admitting.Lock()
+		defer r.admitting.Unlock()
+		r.order.Discard(r.reason())
+	}
+}
+
+func (r *run[T]) admitReleased() {
+	for rest := r.released; len(rest) > 0; {
+		n := recordEnd(rest, 0)
+		r.admit(rest[:n])
+		rest = rest[n:]
+	}
+	clear(r.released)
+}
+
+// recordEnd returns the index after the copies of the record at i.
+func recordEnd[T any](items []ack.Envelope[T], i int) int {
+	for i++; i < len(items) && items[i].SameRecord(items[i-1].Ticket); i++ {
+	}
+	return i
+}
+
+// admit puts all copies of one record into one batch, or none of them: their
+// offset can only be stored once.
+func (r *run[T]) admit(copies []ack.Envelope[T]) {
+	for len(r.drafts) < len(copies) {
+		row := r.table.NewRow()
+		row.round = r.config.round
+		r.drafts = append(r.drafts, draft{Row: row})
+	}
+	drafts := r.drafts[:len(copies)]
+	for i := 0; i < len(copies) && !r.closed.Load(); i++ {
+		if cause := r.draft(&drafts[i], copies[i].Value); cause != nil {
+			err := r.reject(copies, i, cause)
+			if err == nil {
+				return
+			}
+			r.close(&r.intakeErr, err)
+		}
+	}
+	if !r.enqueue(copies, drafts) {
+		r.discard.Items(copies, r.reason())
+		return
+	}
+	for i := range drafts {
+		if drafts[i].shape == nil {
+			r.discard.Item(copies[i], reactive.Filtered)
+		}
+	}
+}
+
+func (r *run[T]) draft(d *draft, item T) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = Stop(reactive.Recovered(value))
+		}
+	}()
+	d.Reset()
+	d.shape, d.size = nil, 0
+	if err := r.fill(d.Row, item); err != nil || d.skip {
+		return err
+	}
+	if d.err != nil {
+		return d.err
+	}
+	return r.shapes.finish(d)
+}
+
+// enqueue reports false if the run is closed.
+func (r *run[T]) enqueue(copies []ack.Envelope[T], drafts []draft) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.countArrival()
+	if r.closed.Load() {
+		return false
+	}
+	size := 0
+	for i := range drafts {
+		size += drafts[i].size
+	}
+	l := r.lanes[r.laneFor(copies[0].Claim(), &drafts[0])]
+	if l.open != nil && (l.open.bytes+size > r.config.batchBytes || len(l.open.rows)+len(drafts) > r.config.batchRows) {
+		l.seal()
+	}
+	for i := range drafts {
+		if d := &drafts[i]; d.shape != nil {
+			l.filling().add(copies[i], d)
+			r.hold(d.size)
+		}
+	}
+	if l.open != nil && (l.open.bytes >= r.config.batchBytes || len(l.open.rows) >= r.config.batchRows) {
+		l.seal()
+	}
+	return true
+}
+
+func (r *run[T]) laneFor(claim *ack.Claim, d *draft) int {
+	switch {
+	case len(r.lanes) == 1:
+		return 0
+	case r.order != nil:
+		if claim != r.lastClaim {
+			r.lastClaim, r.lastOwner = claim, r.ownerOf(claim)
+		}
+		return r.lastOwner
+	case d.shape != nil && d.shape.keyed:
+		return int(d.key % uint64(len(r.lanes)))
+	}
+	if r.lanes[r.turn].open == nil { // its batch has gone: take the lane with the least to do
+		for i, l := range r.lanes {
+			if l.backlog < r.lanes[r.turn].backlog {
+				r.turn = i
+			}
+		}
+	}
+	return r.turn
+}
+
+// ownerOf returns the lane of a claim. A new one goes to the lane that has the fewest.
+func (r *run[T]) ownerOf(claim *ack.Claim) int {
+	owner, ok := r.owners[claim]
+	if ok {
+		return owner
+	}
+	owned := make([]int, len(r.lanes))
+	live := map[*ack.Claim]int{}
+	for other, lane := range r.owners {
+		if !other.Fenced() {
+			live[other] = lane
+			owned[lane]++
+		}
+	}
+	live[claim] = slices.Index(owned, slices.Min(owned))
+	r.owners = live
+	return live[claim]
+}

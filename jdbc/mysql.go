@@ -1,0 +1,151 @@
+package jdbc
+
+import (
+	"context"
+	"database/sql"
+	"regexp"
+	"strings"
+)
+
+// mysqlMode refuses what the server would truncate or clamp, and keeps an id of 0.
+const mysqlMode = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
+
+func mysqlDialect() *dialect {
+	// wait_timeout frees the locks of a writer that froze inside a transaction.
+	settings := [][2]string{
+		{"sql_mode", "'" + mysqlMode + "'"}, {"time_zone", "'+00:00'"}, {"autocommit", "1"},
+		{"wait_timeout", "30"}, {"character_set_client", "'utf8mb4'"},
+		{"character_set_results", "'utf8mb4'"}, {"collation_connection", "'utf8mb4_general_ci'"},
+	}
+	return &dialect{
+		name: MySQL, quoteMark: "`", maxParams: 65535,
+		enter: "SET " + joinEach(settings, ",", func(s [2]string) string {
+			return "@sluice_" + s[0] + "=@@" + s[0] + "," + s[0] + "=" + s[1]
+		}),
+		leave: "SET " + joinEach(settings, ",", func(s [2]string) string { return s[0] + "=@sluice_" + s[0] }),
+		begin: "START TRANSACTION", insert: "INSERT INTO ", update: "UPDATE ", allDefaults: " () VALUES ()",
+		onConflict: mysqlUpsert, repeatsKeys: true,
+		nameType: "VARBINARY(255)", tableOptions: " ENGINE=InnoDB", describe: describeMySQL,
+	}
+}
+
+// errMySQLOtherRow is the number of the error that mysqlUpsert provokes.
+const errMySQLOtherRow = 1242
+
+// mysqlUpsert guards ON DUPLICATE KEY UPDATE, which fires on any unique key and
+// compares by collation. If the row that it found has another primary key, a
+// subquery with two rows fails the statement: plain SQL has no other way to raise.
+func mysqlUpsert(t *Table, update []string, exactKeys bool) string {
+	keys := t.quotedColumns(t.Key)
+	var same []string
+	for i, key := range keys {
+		if exactKeys && t.Columns[t.Key[i]].collated {
+			same = append(same, "CAST("+key+" AS BINARY)=CAST(VALUES("+key+") AS BINARY)")
+		} else if len(t.Unique) > 0 {
+			same = append(same, key+"=VALUES("+key+")")
+		}
+	}
+	var assignments []string
+	if len(same) > 0 {
+		assignments = append(assignments,
+			keys[0]+"=IF("+strings.Join(same, " AND ")+","+keys[0]+",(SELECT NULL UNION ALL SELECT NULL))")
+	} else if len(update) == 0 {
+		assignments = append(assignments, keys[0]+"="+keys[0])
+	}
+	for _, column := range update {
+		assignments = append(assignments, column+"=VALUES("+column+")")
+	}
+	return " ON DUPLICATE KEY UPDATE " + strings.Join(assignments, ",")
+}
+
+func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
+	const where = " WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?"
+	args := []any{t.schema, t.name}
+
+	var version string
+	err := eachRow(ctx, conn, `SELECT version(), @@max_allowed_packet,
+		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0)
+		FROM information_schema.tables t`+where, args, []any{&version, &t.maxPacket, &t.Transactional}, func() {})
+	if err != nil {
+		return err
+	}
+
+	var c Column
+	var base, extra, charset string
+	var bytes int64
+	err = eachRow(ctx, conn, `SELECT column_name, column_type, data_type, is_nullable='YES',
+		COALESCE(column_default,'NULL')<>'NULL', COALESCE(column_default,''), extra,
+		 COALESCE(character_set_name,''), COALESCE(character_octet_length,0)
+		FROM information_schema.columns`+where+" ORDER BY ordinal_position", args,
+		[]any{&c.Name, &c.Type, &base, &c.Nullable, &c.HasDefault, &c.fallback, &extra, &charset, &bytes}, func() {
+			c := c
+			c.Generated = strings.Contains(extra, "auto_increment")
+			c.Computed = strings.Contains(extra, " GENERATED") && !strings.Contains(extra, "DEFAULT_GENERATED")
+			c.setMySQLType(base, charset, int(min(bytes, 1<<30)))
+			t.addColumn(c)
+		})
+	if err == nil && strings.Contains(version, "MariaDB") {
+		err = markMariaDBJSON(ctx, conn, t)
+	}
+	if err != nil {
+		return err
+	}
+	return t.readKeys(ctx, conn, `SELECT index_name, index_name='PRIMARY', column_name
+		FROM information_schema.statistics`+where+" AND non_unique=0 ORDER BY index_name, seq_in_index", args...)
+}
+
+// markMariaDBJSON finds the JSON columns, which MariaDB keeps as text with a check.
+func markMariaDBJSON(ctx context.Context, conn *sql.Conn, t *Table) error {
+	var clause string
+	return eachRow(ctx, conn, `SELECT check_clause FROM information_schema.check_constraints
+		WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?`,
+		[]any{t.schema, t.name}, []any{&clause}, func() {
+			for i := range t.Columns {
+				if c := &t.Columns[i]; c.Kind == Text && clause == "json_valid("+t.dialect.quote(c.Name)+")" {
+					c.Kind = JSON
+				}
+			}
+		})
+}
+
+var mysqlMember = regexp.MustCompile(`'((?:[^']|'')*)'`)
+
+func (c *Column) setMySQLType(base, charset string, bytes int) {
+	first, second, count := typeArguments(c.Type)
+	switch base {
+	case "tinyint", "smallint", "mediumint", "int", "bigint":
+		bits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}[base]
+		c.setIntegerBits(bits, strings.Contains(c.Type, "unsigned"))
+	case "bit":
+		c.setIntegerBits(first, true)
+	case "year": // the server would read 24 as 2024
+		c.Kind, c.min, c.max = Integer, 1901, 2155
+	case "decimal", "float", "double":
+		c.Kind, c.Precision = Float, map[string]int{"float": 32, "double": 64}[base]
+		if count == 2 { // FLOAT(7,2) rounds as a DECIMAL does
+			c.Kind, c.Precision, c.Scale = Decimal, first, second
+		}
+	case "char", "varchar":
+		c.Kind, c.Length, c.fixed, c.collated = Text, first, base == "char", true
+	case "tinytext", "text", "mediumtext", "longtext":
+		c.Kind, c.Length, c.collated = Text, bytes, true
+		if strings.HasPrefix(charset, "utf8") {
+			c.maxBytes = bytes
+		}
+	case "enum", "set":
+		c.Kind, c.isSet = Text, base == "set"
+		for _, match := range mysqlMember.FindAllStringSubmatch(c.Type, -1) {
+			c.members = append(c.members, strings.NewReplacer("''", "'", `\\`, `\`).Replace(match[1]))
+		}
+	case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob":
+		c.Kind, c.Length, c.fixed = Binary, bytes, base == "binary"
+	case "json":
+		c.Kind, c.doubles = JSON, true
+	case "date":
+		c.Kind = Date
+	case "time":
+		c.Kind, c.Scale = Time, first
+	case "datetime", "timestamp":
+		c.Kind, c.Scale = Timestamp, first
+	}
+}

@@ -1,0 +1,108 @@
+package jdbc
+
+import (
+	"fmt"
+	"time"
+)
+
+// An Option configures a [Writer]. A bad argument panics.
+type Option func(*config)
+
+type config struct {
+	batchRows   int
+	batchBytes  int
+	batchWait   time.Duration
+	writers     int
+	ordered     bool
+	insertOnly  bool
+	mergeKeys   bool
+	round       bool
+	exactlyOnce bool
+	offsetTable string
+	retryFor    time.Duration
+	onRetry     func(error, time.Duration)
+}
+
+func newConfig(options []Option) config {
+	c := config{batchRows: 1000, batchBytes: 2 << 20, batchWait: 10 * time.Millisecond, writers: 1}
+	for _, option := range options {
+		option(&c)
+	}
+	require(!c.ordered || c.writers == 1, "Ordered", "needs a single writer")
+	return c
+}
+
+func require(ok bool, function, problem string) {
+	if !ok {
+		panic(fmt.Sprintf("jdbc.%s: %s", function, problem))
+	}
+}
+
+// BatchRows limits the rows of a transaction. The default is 1,000.
+func BatchRows(n int) Option {
+	require(n > 0, "BatchRows", "n must be positive")
+	return func(c *config) { c.batchRows = min(n, 1<<24) }
+}
+
+// BatchBytes limits the bytes of a transaction. A larger row goes alone. The default is 2 MiB.
+func BatchBytes(n int) Option {
+	require(n > 0, "BatchBytes", "n must be positive")
+	return func(c *config) { c.batchBytes = n }
+}
+
+// BatchWait limits how long a batch waits to fill, from its first row. It goes
+// on filling while the one before it is written. The default is 10 ms.
+func BatchWait(d time.Duration) Option {
+	require(d >= 0, "BatchWait", "d must not be negative")
+	return func(c *config) { c.batchWait = d }
+}
+
+// Writers writes on n connections at once. Rows with the same primary key keep
+// their order; with [ExactlyOnce], rows of the same partition do. The default
+// is 1, which is also all that SQLite can use.
+func Writers(n int) Option {
+	require(n > 0 && n <= 1024, "Writers", "n must be from 1 to 1024")
+	return func(c *config) { c.writers = n }
+}
+
+// Ordered writes the rows strictly in the stream's order, for triggers and
+// generated keys that depend on it. Without it, a transaction groups the rows
+// that set the same columns, and keeps the order of each primary key.
+func Ordered() Option { return func(c *config) { c.ordered = true } }
+
+// InsertOnly makes a primary key that exists a bad record, not an update.
+func InsertOnly() Option { return func(c *config) { c.insertOnly = true } }
+
+// MergeKeys lets MySQL's collation decide which text keys are the same, so that
+// "A" updates the row "a". By default that is a bad record.
+func MergeKeys() Option { return func(c *config) { c.mergeKeys = true } }
+
+// RoundNumbers rounds a number that its column cannot hold exactly, halves away
+// from zero. By default that is a bad record. One out of range always is.
+func RoundNumbers() Option { return func(c *config) { c.round = true } }
+
+// RetryFor gives up on a batch once transient errors have gone on for d. By
+// default the writer waits for as long as an outage lasts.
+func RetryFor(d time.Duration) Option {
+	require(d > 0, "RetryFor", "d must be positive")
+	return func(c *config) { c.retryFor = d }
+}
+
+// OnRetry calls fn, from any goroutine, with each transient error and the wait
+// before the next try. By default they go to the default slog logger.
+func OnRetry(fn func(err error, wait time.Duration)) Option {
+	require(fn != nil, "OnRetry", "fn is nil")
+	return func(c *config) { c.onRetry = fn }
+}
+
+// ExactlyOnce stores each record's offset in the transaction of its row, and
+// makes the source start from there. It needs records from a source such as
+// package kafka's, and creates the offset table if that is missing.
+func ExactlyOnce() Option { return func(c *config) { c.exactlyOnce = true } }
+
+// OffsetTable names the table of [ExactlyOnce]. The default is sluice_offsets,
+// in the schema of the table that is written.
+func OffsetTable(name string) Option {
+	require(name != "", "OffsetTable", "name is empty")
+	return func(c *config) { c.offsetTable = name }
+}

@@ -1,0 +1,73 @@
+package jdbc
+
+import (
+	"context"
+
+	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/reactive"
+)
+
+// A Subscriber is one run of a [Writer], for those who subscribe by hand:
+//
+//	items.Subscribe(s.Context(), s)
+//	err := s.Wait()
+type Subscriber[E any] struct {
+	run interface {
+		start(reactive.Subscription)
+		end(error)
+		wait() error
+	}
+	ctx  context.Context
+	next func(E)
+}
+
+// Subscriber prepares a run. It acks a T that is an envelope, or embeds a ticket.
+func (w *Writer[T]) Subscriber(ctx context.Context) (*Subscriber[T], error) {
+	r, err := newRun(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	discard := reactive.DiscardOf[T](r.ctx)
+	r.discard = func(e ack.Envelope[T], reason reactive.Reason) {
+		discard.Item(e.Value, reason)
+		e.Discarded(reason) // the run's ticket may be newer than the item's own
+	}
+	next := func(item T) { r.receive(ack.Envelope[T]{Value: item}) }
+	if ticketOf := ack.TicketOf[T](); ticketOf != nil {
+		current := new(T)
+		next = func(item T) {
+			*current = item
+			r.receive(ack.Envelope[T]{Value: item, Ticket: *ticketOf(current)})
+		}
+	}
+	return &Subscriber[T]{r, r.ctx, next}, nil
+}
+
+// AckedSubscriber prepares a run that takes envelopes.
+func (w *Writer[T]) AckedSubscriber(ctx context.Context) (*Subscriber[ack.Envelope[T]], error) {
+	r, err := newRun(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	r.discard = reactive.DiscardOf[ack.Envelope[T]](r.ctx)
+	return &Subscriber[ack.Envelope[T]]{r, r.ctx, r.receive}, nil
+}
+
+// Context returns the context to subscribe with. It carries the run's scope
+// and, with [ExactlyOnce], the offsets that the source must start from.
+func (s *Subscriber[E]) Context() context.Context { return s.ctx }
+
+// OnSubscribe starts the run.
+func (s *Subscriber[E]) OnSubscribe(subscription reactive.Subscription) { s.run.start(subscription) }
+
+// OnNext adds the item's row to a batch.
+func (s *Subscriber[E]) OnNext(item E) { s.next(item) }
+
+// OnError has the run store what it holds, and then end with err.
+func (s *Subscriber[E]) OnError(err error) { s.run.end(err) }
+
+// OnComplete has the run store what it holds, and then end.
+func (s *Subscriber[E]) OnComplete() { s.run.end(nil) }
+
+// Wait returns the run's result once all its work has ended. Call it after Subscribe.
+func (s *Subscriber[E]) Wait() error { return s.run.wait() }

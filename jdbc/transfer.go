@@ -1,0 +1,207 @@
+package jdbc
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/reactive"
+)
+
+// A transfer gets one batch into the table: through outages, and around bad records.
+type transfer[T any] struct {
+	*lane[T]
+	cells *cells
+	rest  part[T] // not yet stored, rejected or dropped
+}
+
+// errFenced rolls back a transaction with rows of a partition that is no longer ours.
+var errFenced = errors.New("jdbc: the partition was lost")
+
+// storeAll commits the rows in order. When the database rejects a transaction,
+// it tries the first half, and so on, until the bad record is alone.
+func (t *transfer[T]) storeAll() error {
+	r := t.run
+	for size := len(t.rest.rows); ; {
+		if t.dropFenced(); len(t.rest.rows) == 0 {
+			return nil
+		}
+		n := t.cut(size)
+		err := t.store(t.rest.slice(0, n))
+		switch {
+		case err == nil:
+			ack.All(t.rest.items[:n])
+			size = 2 * n
+		case errors.Is(err, errFenced):
+			continue
+		case r.ctx.Err() != nil:
+			return r.ctx.Err()
+		case classify(err) != rejected:
+			return fmt.Errorf("jdbc: write to table %q: %w", r.table.Name, err)
+		case n > t.cut(1):
+			size = n / 2
+			continue
+		default:
+			if err := r.reject(t.rest.items[:n], 0, explain(err)); err != nil {
+				return err
+			}
+		}
+		t.rest = t.rest.slice(n, len(t.rest.rows))
+	}
+}
+
+// cut returns how many of the remaining rows go into the next transaction:
+// about size, and with exactly once never a part of a record.
+func (t *transfer[T]) cut(size int) int {
+	n := min(size, len(t.rest.rows))
+	if !t.run.table.Transactional && hasInserts(t.rest.rows[:n]) {
+		return 1 // a statement that fails halfway would leave rows to be inserted twice
+	}
+	if t.run.offsets == nil {
+		return n
+	}
+	for n > 0 && recordEnd(t.rest.items, n-1) > n {
+		n--
+	}
+	return max(n, recordEnd(t.rest.items, 0))
+}
+
+func hasInserts(rows []batchRow) bool {
+	return slices.ContainsFunc(rows, func(row batchRow) bool { return row.shape.op == opInsert })
+}
+
+func (p part[T]) anyFenced() bool {
+	for i := range p.items {
+		if p.items[i].Fenced() {
+			return true
+		}
+	}
+	return false
+}
+
+// dropFenced leaves out the rows that the next owner of their partition will read again.
+func (t *transfer[T]) dropFenced() {
+	if !t.rest.anyFenced() {
+		return
+	}
+	kept := t.rest.slice(0, 0)
+	for i, item := range t.rest.items {
+		if item.Fenced() {
+			t.run.discard.Item(item, reactive.Cancelled)
+		} else {
+			kept = part[T]{append(kept.items, item), append(kept.rows, t.rest.rows[i])}
+		}
+	}
+	t.rest = kept
+}
+
+// store commits p in one transaction, retrying through transient errors.
+func (t *transfer[T]) store(p part[T]) error {
+	r := t.run
+	var doubt error // of an earlier try that may have been stored
+	err := r.retrier().do(r.ctx, func() error {
+		err := t.attempt(p, doubt != nil)
+		switch {
+		case r.offsets != nil: // the compare-and-set tells
+		case errors.Is(err, ErrCommitUnknown) && p.items[0].Claim() == nil && hasInserts(p.rows):
+			return Stop(fmt.Errorf("%w; its %d rows have no key to upsert by, so a retry could store them twice", err, len(p.rows)))
+		case doubt != nil && err != nil && classify(err) == rejected:
+			return Stop(fmt.Errorf("%w; the retry may have clashed with its own rows: %w", doubt, err))
+		}
+		if errors.Is(err, ErrCommitUnknown) {
+			doubt = err
+		}
+		return err
+	})
+	if err == nil {
+		deleted := 0
+		for _, row := range p.rows {
+			deleted += int(bit(row.shape.op == opDelete))
+		}
+		r.counters.rows.Add(int64(len(p.rows) - deleted))
+		r.counters.deleted.Add(int64(deleted))
+		r.counters.batches.Add(1)
+		r.counters.lastError.Store(nil)
+	}
+	return err
+}
+
+func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
+	r := t.run
+	if p.anyFenced() {
+		return errFenced
+	}
+	var moves ack.Moves
+	committed := false
+	if r.offsets != nil {
+		// Before taking a connection: this waits for the source, which may need one.
+		moves = ack.Begin(p.items)
+		defer func() { moves.End(committed) }()
+	}
+	if t.session == nil {
+		if t.session, err = openSession(r.ctx, r.table.db, r.table.dialect); err != nil {
+			return err
+		}
+	}
+	start := time.Now()
+	err = t.session.transact(r.ctx, func() error {
+		if stored, err := r.offsets.move(r.ctx, t.session, moves, inDoubt); stored || err != nil {
+			return err
+		}
+		return t.writeRows(p)
+	})
+	committed = err == nil
+	r.counters.busy.Add(int64(time.Since(start)))
+	if t.session.broken || t.poolIsTight() {
+		t.disconnect()
+	}
+	return err
+}
+
+func (t *transfer[T]) writeRows(p part[T]) error {
+	table := t.run.table
+	for _, rows := range group(p.rows, t.run.config.ordered || !table.Transactional, table.dialect.repeatsKeys) {
+		for len(rows) > 0 {
+			// Sizes in powers of two keep the statements of a shape few.
+			n := rows[0].shape.maxRows
+			if len(rows) < n {
+				n = 1 << (bits.Len(uint(len(rows))) - 1)
+			}
+			if err := t.writeStatement(rows[:n]); err != nil {
+				if !table.Transactional {
+					err = commitError(err) // each statement is its own commit
+				}
+				return err
+			}
+			rows = rows[n:]
+		}
+	}
+	if p.anyFenced() { // while a statement waited for a lock
+		return errFenced
+	}
+	return nil
+}
+
+func (t *transfer[T]) writeStatement(rows []batchRow) error {
+	ctx, shape := t.run.ctx, rows[0].shape
+	args := t.binder.bind(t.cells, rows)
+	affected, err := t.session.exec(ctx, statementKey{shape.name, len(rows)}, func() string { return shape.statement(len(rows)) }, args)
+	if shape.op != opUpdate || affected > 0 || err != nil {
+		return err
+	}
+	// MySQL counts a row as affected only if it changed, so look for it.
+	var key []any
+	for _, arg := range args[len(shape.columns):] {
+		key = append(key, arg.Value)
+	}
+	query := "SELECT 1 FROM " + shape.table.quoted() + " WHERE " + shape.keyCondition(&numbering{dialect: shape.table.dialect})
+	if err := t.session.conn.QueryRowContext(ctx, query, key...).Scan(new(int)); !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	_, err = t.session.exec(ctx, statementKey{"insert " + shape.name, 1}, func() string { return shape.insert(1) }, args[:len(shape.columns)])
+	return err
+}

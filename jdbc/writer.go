@@ -1,0 +1,150 @@
+package jdbc
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/reactive"
+)
+
+// A Writer stores streams of T in one table. A table with a primary key is
+// upserted by that key alone. Each call of Write is a run of its own.
+//
+// A run holds two batches for each connection: one is filled while the other is
+// written, and it requests only the items that fit.
+type Writer[T any] struct {
+	config config
+	// prepare returns the table and the row function of a run.
+	prepare  func(context.Context) (*Table, func(*Row, T) error, error)
+	onBad    func(context.Context, *BadRecord[T]) error
+	counters *counters
+}
+
+// Into returns a writer that stores each struct, or pointer to one, as a row.
+//
+// An exported field goes to the column of its name, ignoring letter case and
+// underscores, or to the one in its tag: `db:"name"`. With `db:"name,omitzero"`
+// a zero value leaves the column unset, and `db:"-"` leaves the field out. A nil
+// pointer is NULL. A field with no column is an error.
+func Into[T any](db *sql.DB, table string, options ...Option) *Writer[T] {
+	require(db != nil, "Into", "db is nil")
+	return newWriter(options, func(ctx context.Context) (*Table, func(*Row, T) error, error) {
+		t, err := Describe(ctx, db, table)
+		if err != nil {
+			return nil, nil, err
+		}
+		fill, err := structFiller[T](t)
+		return t, fill, err
+	})
+}
+
+// IntoFunc returns a writer that calls fill to make each item's row. The calls
+// of one run never overlap. An error makes the item a bad record, unless it is
+// marked with [Stop].
+func IntoFunc[T any](table *Table, fill func(*Row, T) error, options ...Option) *Writer[T] {
+	require(table != nil && table.db != nil, "IntoFunc", "table must come from Describe")
+	require(fill != nil, "IntoFunc", "fill is nil")
+	return newWriter(options, func(context.Context) (*Table, func(*Row, T) error, error) { return table, fill, nil })
+}
+
+func newWriter[T any](options []Option, prepare func(context.Context) (*Table, func(*Row, T) error, error)) *Writer[T] {
+	return &Writer[T]{config: newConfig(options), prepare: prepare, counters: new(counters)}
+}
+
+// OnBadRecord returns a writer that gives each bad record to handler, and goes
+// on if that returns nil. The calls of one run never overlap. An outage is never
+// a bad record. Without a handler, a record goes to its source's dead letters
+// if there are any, and else ends the run, with everything before it stored.
+func (w *Writer[T]) OnBadRecord(handler func(context.Context, *BadRecord[T]) error) *Writer[T] {
+	require(handler != nil, "OnBadRecord", "handler is nil")
+	next := *w
+	next.onBad = handler
+	return &next
+}
+
+// A BadRecord is an item that cannot be stored, however often it is tried.
+type BadRecord[T any] struct {
+	Item   T
+	Origin *ack.Record // nil unless it came in an envelope
+	Cause  error
+}
+
+func (b *BadRecord[T]) Error() string { return b.Cause.Error() }
+
+func (b *BadRecord[T]) Unwrap() error { return b.Cause }
+
+// Write stores all of items, and returns when everything that the run started
+// has ended. If items fails, what came before the error is stored first. If ctx
+// ends, the transaction in progress is abandoned.
+func (w *Writer[T]) Write(ctx context.Context, items reactive.Publisher[T]) error {
+	return consume(ctx, items, w.Subscriber)
+}
+
+// WriteAcked is [Writer.Write] for envelopes. It acks each after the COMMIT of its row.
+func (w *Writer[T]) WriteAcked(ctx context.Context, items reactive.Publisher[ack.Envelope[T]]) error {
+	return consume(ctx, items, w.AckedSubscriber)
+}
+
+func consume[E any](ctx context.Context, items reactive.Publisher[E], start func(context.Context) (*Subscriber[E], error)) error {
+	s, err := start(ctx)
+	if err != nil {
+		return err
+	}
+	if err := reactive.Try(func() error { items.Subscribe(s.Context(), s); return nil }); err != nil {
+		s.OnError(err)
+	}
+	return s.Wait()
+}
+
+// Stats is a snapshot of a writer's work, summed over its runs.
+type Stats struct {
+	Rows       int64         // inserted or updated, and committed
+	Deleted    int64         // deletes committed, whether or not the row existed
+	Batches    int64         // transactions committed
+	Retries    int64         // transient errors
+	BadRecords int64         // handled or not
+	Held       int64         // rows accepted and not yet committed
+	Demand     int64         // items requested and not yet received
+	Busy       time.Duration // in finished transactions, summed over the connections
+	LastError  error         // the transient error being retried, or nil
+}
+
+type counters struct {
+	rows, deleted, batches, retries, badRecords, busy atomic.Int64
+	lastError                                         atomic.Pointer[error]
+	windows                                           sync.Map // each running *window, as a key
+}
+
+// Stats is safe to call from any goroutine.
+func (w *Writer[T]) Stats() Stats {
+	c := w.counters
+	stats := Stats{
+		Rows: c.rows.Load(), Deleted: c.deleted.Load(), Batches: c.batches.Load(), Retries: c.retries.Load(),
+		BadRecords: c.badRecords.Load(), Busy: time.Duration(c.busy.Load()),
+	}
+	if err := c.lastError.Load(); err != nil {
+		stats.LastError = *err
+	}
+	for running := range c.windows.Range {
+		held, demand := running.(*window).snapshot()
+		stats.Held += int64(held)
+		stats.Demand += int64(demand)
+	}
+	return stats
+}
+
+func (w *Writer[T]) retrier() retrier {
+	return retrier{w.config.retryFor, func(err error, wait time.Duration) {
+		w.counters.retries.Add(1)
+		w.counters.lastError.Store(&err)
+		if w.config.onRetry != nil {
+			w.config.onRetry(err, wait)
+		} else {
+			logRetry(err, wait)
+		}
+	}}
+}
