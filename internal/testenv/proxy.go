@@ -121,7 +121,8 @@ func (p *Proxy) serve(era context.Context, client net.Conn) {
 
 // isCommit knows the statement as MySQL's and PostgreSQL's drivers send it.
 func isCommit(request []byte) bool {
-	return bytes.HasSuffix(request, []byte("COMMIT")) || bytes.HasSuffix(request, []byte("commit\x00"))
+	request = bytes.TrimSuffix(request, []byte{0})
+	return bytes.EqualFold(request[max(len(request)-len("COMMIT"), 0):], []byte("COMMIT"))
 }
 
 // forward copies until either side fails or pass refuses a chunk.
