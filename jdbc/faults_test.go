@@ -1,0 +1,244 @@
+//go:build servers
+
+package jdbc_test
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/sluice/sluice/internal/testenv"
+	"github.com/sluice/sluice/jdbc"
+)
+
+func eachMySQL(t *testing.T, test func(*testing.T, *database)) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		if isMySQL(db) {
+			test(t, db)
+		}
+	})
+}
+
+// throughProxy creates the table t, and describes it on a pool whose connections a test can cut.
+func throughProxy(t *testing.T, db *database, columns string) (*jdbc.Table, *testenv.Proxy) {
+	t.Helper()
+	create(t, db, columns)
+	proxy := testenv.NewProxy(t, db.Addr)
+	return describe(t, open(t, db.Via(proxy))), proxy
+}
+
+func TestLostCommitWritesNoDuplicate(t *testing.T) {
+	for name, where := range map[string]testenv.Cut{"request": testenv.BeforeRequest, "reply": testenv.BeforeReply} {
+		t.Run(name, func(t *testing.T) {
+			eachDatabase(t, func(t *testing.T, db *database) {
+				table, proxy := throughProxy(t, db, "id INT")
+				w := exactlyOnce(table, jdbc.BatchRows(40))
+				m := join(t, w)
+				claim, items := m.claim(0, numbered(30, "id=%d"))
+				_, others := m.claim(1, numbered(70, "id=10%d"))
+				cut := proxy.CutNextCommit(where)
+				must(t, m.write(append(items, others...)...))
+				<-cut
+				wantRows(t, db, "SELECT COUNT(*), COUNT(DISTINCT id) FROM t", "100|100")
+				wantEqual(t, "position", claim.Collect().Position, 30)
+				wantEqual(t, "rows and retries", fmt.Sprint(w.Stats().Rows, w.Stats().Retries), "100 1")
+			})
+		})
+	}
+}
+
+func TestLostCommitWithoutOffsets(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		table, proxy := throughProxy(t, db, fruit)
+		proxy.CutNextCommit(testenv.BeforeReply)
+		wantEqual(t, "bad upserts", len(apply(t, table, numbered(10, "id=%d"))), 0)
+
+		proxy.CutNextCommit(testenv.BeforeReply)
+		w := jdbc.IntoFunc(table, fillChange, whole, quietly, jdbc.InsertOnly())
+		err := w.Write(t.Context(), from(numbered(10, "id=1%d")...))
+		wantEqual(t, "plain inserts are not repeated", errors.Is(err, jdbc.ErrCommitUnknown), true)
+
+		proxy.CutNextCommit(testenv.BeforeReply)
+		m := join(t, w).withDeadLetters()
+		_, items := m.claim(0, numbered(10, "id=2%d"))
+		wantError(t, m.write(items...), "clashed with its own rows")
+		wantEqual(t, "dead letters", len(m.dead), 0)
+		wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 30)
+	})
+}
+
+func TestDatabaseRestartLosesNothing(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{testenv.MariaDB, testenv.Postgres} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			server := testenv.StartPrivate(t, kind)
+			db := server.Database(t, kind)
+			db.DB.SetMaxIdleConns(0)
+			create(t, db, "id INT")
+			killed := make(chan struct{})
+			w := jdbc.IntoFunc(describe(t, open(t, db.DSN)), func(row *jdbc.Row, change string) error {
+				if change == "id=500" {
+					<-killed
+				}
+				return fillChange(row, change)
+			}, jdbc.ExactlyOnce(), jdbc.BatchRows(100), quietly)
+			m := join(t, w).withDeadLetters()
+			_, items := m.claim(0, numbered(1000, "id=%d"))
+			wait := inBackground(func() error { return m.write(items...) })
+
+			testenv.Eventually(t, "the first rows", func() bool { return w.Stats().Rows > 0 })
+			server.Do(t, "kill", kind)
+			close(killed)
+			testenv.Eventually(t, "retries", func() bool { return w.Stats().Retries > 1 })
+			server.Do(t, "start", kind)
+			must(t, wait())
+			wantRows(t, db, "SELECT COUNT(*), COUNT(DISTINCT id) FROM t", "1000|1000")
+			wantEqual(t, "dead letters", len(m.dead), 0)
+		})
+	}
+}
+
+// deadlock makes victim, which updates the rows 1 and then 2 of t, lose a deadlock.
+func deadlock(t *testing.T, db *database, victim func() error) error {
+	t.Helper()
+	db.Exec(t, "INSERT INTO t (id) VALUES (1), (2)")
+	tx, err := db.DB.BeginTx(t.Context(), nil)
+	must(t, err)
+	run := func(query string) {
+		_, err := tx.ExecContext(t.Context(), query)
+		must(t, err)
+	}
+	if db.Kind == testenv.Postgres {
+		run("SET LOCAL deadlock_timeout='1min'") // whoever checks first is the victim
+	}
+	run("INSERT INTO t (id) VALUES " + strings.Join(numbered(50, "(10%d)"), ",")) // InnoDB spares the larger one
+	run("UPDATE t SET name='other' WHERE id=2")
+	wait := inBackground(victim)
+	testenv.Eventually(t, "the victim to lock row 1", func() bool {
+		return db.DB.QueryRowContext(t.Context(), "SELECT id FROM t WHERE id=1 FOR UPDATE NOWAIT").Scan(new(int)) != nil
+	})
+	run("UPDATE t SET name='other' WHERE id=1")
+	must(t, tx.Commit())
+	return wait()
+}
+
+func TestDeadlockIsRetriedAndTheLatestValueWins(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		w := jdbc.IntoFunc(create(t, db, fruit), fillChange, whole, quietly)
+		must(t, deadlock(t, db, func() error {
+			return w.Write(t.Context(), from("id=1 name=old", "id=2 name=old", "id=1 name=latest", "id=2 name=latest"))
+		}))
+		wantRows(t, db, "SELECT name FROM t WHERE id<3", "latest", "latest")
+		wantEqual(t, "retries", w.Stats().Retries, 1)
+	})
+}
+
+func TestBorrowedConnectionGoesBackAsItWas(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		create(t, db, fruit)
+		pool := &database{DB: carelessPool(t, db)}
+		pool.DB.SetMaxOpenConns(1)
+		const settings = "SELECT CONNECTION_ID(), @@sql_mode, @@time_zone, @@character_set_client, @@character_set_results, " +
+			"@@collation_connection, @@autocommit, @@wait_timeout"
+		before := pool.Rows(t, settings)
+		apply(t, describe(t, pool.DB), []string{"id=1"})
+		wantRows(t, pool, settings, before...)
+	})
+}
+
+func TestTableThatCannotRollBackGetsNoRowTwice(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		db.Exec(t, "CREATE TABLE t (id INT, name VARCHAR(4) CHARACTER SET latin1) ENGINE=MyISAM")
+		bad := apply(t, describe(t, db.DB), []string{"id=1 name=a", "id=2 name=b", "id=3 name=😀", "id=4 name=d"})
+		wantEqual(t, "bad", fmt.Sprint(bad), "[id=3 name=😀]")
+		wantRows(t, db, "SELECT id FROM t", "1", "2", "4")
+	})
+}
+
+func TestRowBeyondThePacketLimitIsABadRecord(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		huge := strings.Repeat("x", int(db.Int(t, "SELECT @@max_allowed_packet")))
+		bad := apply(t, create(t, db, "id INT, body LONGTEXT"), []string{"id=1", "id=2 body=" + huge, "id=3 body=" + huge[:5<<20]})
+		wantEqual(t, "bad", len(bad), 1)
+		wantRows(t, db, "SELECT id, LENGTH(body) FROM t", "1|NULL", "3|5242880")
+	})
+}
+
+func TestDecimalKeysAreComparedExactly(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		apply(t, create(t, db, "id DECIMAL(30,0), part INT, PRIMARY KEY (part, id)"), []string{
+			"part=1 id=100000000000000000000000001", "part=1 id=100000000000000000000000002", "delete part=1 id=100000000000000000000000001",
+		})
+		wantRows(t, db, "SELECT id FROM t", "100000000000000000000000002")
+	})
+}
+
+// restrictedUser returns the DSN of a user who may only read and write the table t, and a function that grants more.
+func restrictedUser(t *testing.T, db *database) (dsn string, grant func(string)) {
+	t.Helper()
+	user := strings.ToLower(testenv.Name("u"))
+	grant = func(what string) { db.Exec(t, "GRANT "+what+" TO "+user) }
+	cleanUp := []string{"DROP USER " + user}
+	if isMySQL(db) {
+		db.Exec(t, "CREATE USER "+user+" IDENTIFIED BY 'hunter2'")
+		config, err := mysql.ParseDSN(db.DSN)
+		must(t, err)
+		config.User, config.Passwd = user, "hunter2"
+		dsn = config.FormatDSN()
+	} else {
+		db.Exec(t, "CREATE USER "+user+" PASSWORD 'hunter2'")
+		grant("USAGE ON SCHEMA " + db.Rows(t, "SELECT current_schema")[0])
+		u, err := url.Parse(db.DSN)
+		must(t, err)
+		u.User = url.UserPassword(user, "hunter2")
+		dsn, cleanUp = u.String(), append([]string{"DROP OWNED BY " + user}, cleanUp...)
+	}
+	t.Cleanup(func() {
+		for _, statement := range cleanUp {
+			_, err := db.DB.Exec(statement)
+			must(t, err)
+		}
+	})
+	grant("SELECT, INSERT, UPDATE ON t")
+	return dsn, grant
+}
+
+func TestMissingPrivilegeIsRefusedWithTheWayForward(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		create(t, db, "id INT")
+		dsn, grant := restrictedUser(t, db)
+		w := exactlyOnce(describe(t, open(t, dsn)))
+		err := w.Write(t.Context(), from[string]())
+		wantError(t, err, "cannot create the offset table", "CREATE TABLE IF NOT EXISTS")
+		wantEqual(t, "is ErrExactlyOnce", errors.Is(err, jdbc.ErrExactlyOnce), true)
+
+		db.Exec(t, err.Error()[strings.Index(err.Error(), "CREATE TABLE IF NOT EXISTS"):])
+		grant("SELECT, INSERT ON sluice_offsets")
+		wantError(t, w.Write(t.Context(), from[string]()), "GRANT SELECT, INSERT, UPDATE")
+
+		grant("UPDATE ON sluice_offsets")
+		m := join(t, w)
+		_, items := m.claim(0, []string{"id=1"})
+		must(t, m.write(items...))
+		wantRows(t, db, storedOffsets, "1")
+
+		_, err = jdbc.Open(t.Context(), strings.Replace(dsn, "hunter2", "hunter3", 1))
+		if err == nil || strings.Contains(err.Error(), "hunter") {
+			t.Fatalf("with a wrong password: got %v", err)
+		}
+	})
+}
+
+func TestOpenSetsSafeSessions(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		config, err := mysql.ParseDSN(db.DSN)
+		must(t, err)
+		address := url.URL{Scheme: "mysql", User: url.UserPassword(config.User, config.Passwd), Host: config.Addr, Path: config.DBName, RawQuery: "sql_mode=''"}
+		wantRows(t, &database{DB: open(t, address.String())}, "SELECT @@time_zone, @@sql_mode, @@character_set_client", "+00:00|STRICT_ALL_TABLES|utf8mb4")
+	})
+}
