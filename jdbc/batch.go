@@ -1,8 +1,6 @@
 package jdbc
 
 import (
-	"database/sql/driver"
-	"math"
 	"slices"
 	"sort"
 	"time"
@@ -91,66 +89,4 @@ func group(rows []batchRow, ordered, repeatsKeys bool) [][]batchRow {
 		}
 	}
 	return runs
-}
-
-// A binder turns values into a driver's arguments.
-type binder struct {
-	args   []driver.NamedValue
-	ints   slab[int64]
-	uints  slab[uint64]
-	floats slab[float64]
-	texts  slab[string]
-	blobs  slab[[]byte]
-}
-
-// A slab boxes many values for one allocation.
-type slab[V int64 | uint64 | float64 | string | []byte] []V
-
-func (s *slab[V]) box(v V) any {
-	if len(*s) == cap(*s) {
-		*s = make([]V, 0, min(2*cap(*s)+16, 1024))
-	}
-	*s = append(*s, v)
-	return box(&(*s)[len(*s)-1])
-}
-
-// bind returns the arguments of rows, valid until the next call.
-func (b *binder) bind(c *cells, rows []batchRow) []driver.NamedValue {
-	width := len(rows[0].shape.params)
-	b.args = slices.Grow(b.args[:0], width*len(rows))[:width*len(rows)]
-	n := 0
-	for _, row := range rows {
-		for _, v := range c.values[row.first : row.first+width] {
-			b.args[n].Ordinal, b.args[n].Value = n+1, b.argument(v, c.text)
-			n++
-		}
-	}
-	return b.args
-}
-
-func (b *binder) argument(v value, text []byte) driver.Value {
-	switch v.form {
-	case formInt:
-		return b.ints.box(int64(v.bits))
-	case formUint:
-		return b.uints.box(v.bits)
-	case formFloat:
-		return b.floats.box(math.Float64frombits(v.bits))
-	case formBool:
-		return v.bits == 1
-	case formText:
-		return b.texts.box(view(v.in(text)))
-	case formBytes:
-		if v.size == 0 {
-			return []byte{} // nil would be NULL
-		}
-		return b.blobs.box(v.in(text))
-	}
-	return nil
-}
-
-// forget lets go of a batch's text, which the slabs would keep alive.
-func (b *binder) forget() {
-	clear(b.args[:cap(b.args)])
-	b.texts, b.blobs = nil, nil
 }

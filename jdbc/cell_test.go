@@ -89,6 +89,11 @@ var conversions = []struct {
 	{column: "UUID", only: "postgres", cases: []conversion{
 		{"123e4567-e89b-12d3-a456-426614174000", "123e4567-e89b-12d3-a456-426614174000"}, {"pear", refused},
 	}},
+	{column: "VARCHAR(9)[]", only: "postgres", cases: []conversion{{`{a,"b c"}`, `{a,"b c"}`}, {"{pomegranate}", refused}}},
+	{column: "CHAR(3)", cases: []conversion{{"abc", "abc"}, {"abcd", refused}}},
+	{column: "BIT(3)", only: "postgres", cases: []conversion{{"101", "101"}, {"1011", refused}}},
+	{column: "DOUBLE PRECISION", only: "postgres", cases: []conversion{{math.Inf(-1), "-Infinity"}, {math.NaN(), "NaN"}}},
+	{column: "TEXT", cases: []conversion{{`\"{a,b}"\\`, `\"{a,b}"\\`}, {"NULL", "NULL"}, {" ", " "}, {"", "(empty)"}}},
 	{column: "STRING", only: "sqlite", cases: []conversion{{"pear", "pear"}, {"7", "7"}, {"007", refused}}},
 	{column: "JSON", cases: []conversion{{raw(`["é😀"]`), `["é😀"]`}, {[]int{1}, "[1]"}, {raw(`"s"`), `"s"`}, {true, "true"}, {"{", refused}}},
 	{column: "JSON", only: "mysql", cases: []conversion{

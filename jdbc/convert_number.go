@@ -69,6 +69,9 @@ func (c Cell) parseDecimal(s string) {
 	whole, scale := c.column.Precision-c.column.Scale, c.column.Scale
 	if c.column.Precision == 0 {
 		whole, scale = maxWholeDigits, maxFractionDigits
+	} else if short, before, after, ok := literal.SmallDecimal(s); ok && before <= whole && after <= scale && !c.column.doubles {
+		c.setAppended(formText, append(c.row.text, short...))
+		return
 	}
 	n, ok := c.exactNumber(s, scale)
 	switch {

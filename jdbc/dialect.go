@@ -23,6 +23,7 @@ type dialect struct {
 	name      Dialect
 	quoteMark string
 	numbered  bool // placeholders are $1, $2 and so on
+	arrays    bool // an insert takes an array for each column
 	maxParams int
 
 	enter, leave string // set up a borrowed connection, and put it back as it was
@@ -42,7 +43,7 @@ type dialect struct {
 // detect asks the database what it is, which also works through a wrapped driver.
 func detect(ctx context.Context, db Querier) (*dialect, error) {
 	var version string
-	err := db.QueryRowContext(ctx, "SELECT version()").Scan(&version)
+	err := reading[string]{db: db, query: "SELECT version()"}.each(ctx, func(v string) bool { version = v; return true })
 	switch {
 	case err == nil && strings.Contains(version, "PostgreSQL"):
 		return postgresDialect(), nil

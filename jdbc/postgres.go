@@ -8,7 +8,7 @@ import (
 
 func postgresDialect() *dialect {
 	return &dialect{
-		name: PostgreSQL, quoteMark: `"`, numbered: true, maxParams: 65535,
+		name: PostgreSQL, quoteMark: `"`, numbered: true, arrays: true, maxParams: 65535,
 		// The timeout frees the locks of a writer that froze inside a transaction.
 		begin: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL client_encoding='UTF8'; " +
 			"SET LOCAL TIME ZONE 'UTC'; SET LOCAL idle_in_transaction_session_timeout='30s'",
@@ -37,12 +37,14 @@ func describePostgres(ctx context.Context, conn *sql.Conn, t *Table) error {
 			UNION ALL SELECT number, typbasetype, typtypmod, fallback OR typdefault IS NOT NULL
 			FROM under JOIN pg_type ON oid=type AND typtype='d')
 		SELECT attname, format_type(atttypid,atttypmod), typname, format_type(type,modifier),
+			typnamespace::regnamespace::text || '.' || quote_ident(typname),
 			NOT attnotnull, atthasdef OR fallback, COALESCE(pg_get_expr(adbin,adrelid),''),
 			attidentity<>'' OR COALESCE(pg_get_expr(adbin,adrelid) LIKE 'nextval(%',false), attgenerated<>''
 		FROM under JOIN pg_type t ON t.oid=type AND typtype<>'d'
 		JOIN pg_attribute ON attrelid=$1::int8::oid AND attnum=number
 		LEFT JOIN pg_attrdef ON adrelid=attrelid AND adnum=attnum ORDER BY attnum`, []any{id},
-		[]any{&c.Name, &c.Type, &base, &declared, &c.Nullable, &c.HasDefault, &c.fallback, &c.Generated, &c.Computed}, func() {
+		[]any{&c.Name, &c.Type, &base, &declared, &c.baseType,
+			&c.Nullable, &c.HasDefault, &c.fallback, &c.Generated, &c.Computed}, func() {
 			c := c
 			c.setPostgresType(base, declared)
 			t.addColumn(c)

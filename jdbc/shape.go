@@ -29,6 +29,7 @@ type shape struct {
 	columns   []int // those that are set
 	params    []int // the column of each placeholder of one row
 	keyed     bool  // the whole primary key is set
+	arrays    bool  // it is sent as arrays, and its statement is the same for any number of rows
 	maxRows   int   // in one statement
 	err       error // why no row can have this shape
 }
@@ -135,6 +136,9 @@ func (s *shapes) build() *shape {
 		if sh.keyed && !s.config.insertOnly {
 			sh.op = opUpsert
 		}
+		if sh.arrays = t.dialect.arrays; sh.arrays {
+			sh.maxRows = s.config.batchRows
+		}
 	}
 	return sh
 }
@@ -199,7 +203,11 @@ func (s *shape) insert(rows int) string {
 		return t.dialect.insert + t.quoted() + t.dialect.allDefaults
 	}
 	n := &numbering{dialect: t.dialect}
-	return t.dialect.insert + t.quoted() + " (" + strings.Join(t.quotedColumns(s.columns), ",") + ") VALUES " +
+	into := t.dialect.insert + t.quoted() + " (" + strings.Join(t.quotedColumns(s.columns), ",") + ") "
+	if s.arrays {
+		return into + s.unnest()
+	}
+	return into + "VALUES " +
 		joinEach(make([]struct{}, rows), ",", func(struct{}) string {
 			return "(" + joinEach(s.columns, ",", func(int) string { return n.next() }) + ")"
 		})

@@ -46,6 +46,7 @@ type Column struct {
 	Generated  bool // the database makes up a value for a row that leaves it out
 	Computed   bool // derived from other columns, and cannot be set
 
+	baseType string // in PostgreSQL, quoted, without a domain or modifiers
 	fallback string // the default, as the database spells it
 	min      int64  // of an Integer
 	max      uint64 // of an Integer

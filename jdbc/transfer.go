@@ -166,11 +166,7 @@ func (t *transfer[T]) writeRows(p part[T]) error {
 	table := t.run.table
 	for _, rows := range group(p.rows, t.run.config.ordered || !table.Transactional, table.dialect.repeatsKeys) {
 		for len(rows) > 0 {
-			// Sizes in powers of two keep the statements of a shape few.
-			n := rows[0].shape.maxRows
-			if len(rows) < n {
-				n = 1 << (bits.Len(uint(len(rows))) - 1)
-			}
+			n := t.statementRows(rows[0].shape, len(rows))
 			if err := t.writeStatement(rows[:n]); err != nil {
 				if !table.Transactional {
 					err = commitError(err) // each statement is its own commit
@@ -186,10 +182,23 @@ func (t *transfer[T]) writeRows(p part[T]) error {
 	return nil
 }
 
+// statementRows returns how many of n rows go into the next statement. Sizes in
+// powers of two keep the statements of a shape few, for as long as more can come.
+func (t *transfer[T]) statementRows(shape *shape, n int) int {
+	if n >= shape.maxRows || shape.arrays || t.run.closed.Load() {
+		return min(n, shape.maxRows)
+	}
+	return 1 << (bits.Len(uint(n)) - 1)
+}
+
 func (t *transfer[T]) writeStatement(rows []batchRow) error {
 	ctx, shape := t.run.ctx, rows[0].shape
-	args := t.binder.bind(t.cells, rows)
-	affected, err := t.session.exec(ctx, statementKey{shape.name, len(rows)}, func() string { return shape.statement(len(rows)) }, args)
+	name, bind := statementKey{shape.name, len(rows)}, t.binder.bind
+	if shape.arrays {
+		name.rows, bind = 0, t.binder.bindArrays
+	}
+	args := bind(t.cells, rows)
+	affected, err := t.session.exec(ctx, name, func() string { return shape.statement(len(rows)) }, args)
 	if shape.op != opUpdate || affected > 0 || err != nil {
 		return err
 	}

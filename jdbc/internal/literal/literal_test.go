@@ -23,6 +23,10 @@ func FuzzNumber(f *testing.F) {
 		if small, isSmall := SmallInteger(text); isSmall && (!ok || string(n.Append(nil, 0)) != big.NewInt(small).String()) {
 			t.Fatalf("SmallInteger gives %d", small)
 		}
+		if short, whole, fraction, isSmall := SmallDecimal(text); isSmall &&
+			(!ok || string(n.Append(nil, 0)) != short || !n.Fits(whole) || !n.Exact(fraction)) {
+			t.Fatalf("SmallDecimal gives %s, %d, %d", short, whole, fraction)
+		}
 		if !ok {
 			if json.Valid([]byte(text)) && strings.Trim(text, "0123456789+-.eE") == "" {
 				t.Fatal("refused a JSON number")

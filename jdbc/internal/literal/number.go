@@ -180,6 +180,26 @@ func SmallInteger(text string) (int64, bool) {
 	return sum, true
 }
 
+// SmallDecimal reads the common case quickly: a number that Append would spell
+// the same but for trailing zeros. It returns it without those, and how many
+// digits it then has before and after the point.
+func SmallDecimal(text string) (short string, whole, fraction int, ok bool) {
+	unsigned := strings.TrimPrefix(text, "-")
+	head, rest := cutDigits(unsigned)
+	if head == "" || head[0] == '0' {
+		return "", 0, 0, false
+	}
+	end := len(text) - len(rest)
+	if rest != "" && rest[0] == '.' {
+		var tail string
+		tail, rest = cutDigits(rest[1:])
+		for fraction = len(tail); fraction > 0 && tail[fraction-1] == '0'; fraction-- {
+		}
+		end += fraction + min(fraction, 1)
+	}
+	return text[:end], len(head), fraction, rest == ""
+}
+
 // NextJSONNumber returns the first number in valid JSON and what follows it.
 // The number is empty if there is none.
 func NextJSONNumber(json string) (number, rest string) {
