@@ -64,8 +64,11 @@ func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 
 	var version string
 	err := eachRow(ctx, conn, `SELECT version(), @@max_allowed_packet,
-		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0)
-		FROM information_schema.tables t`+where, args, []any{&version, &t.maxPacket, &t.Transactional}, func() {})
+		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0), table_type='VIEW',
+		EXISTS (SELECT 1 FROM information_schema.referential_constraints
+			WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=? AND referenced_table_name=table_name)
+		FROM information_schema.tables t`+where, append(args, args...),
+		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.recursive}, func() {})
 	if err != nil {
 		return err
 	}

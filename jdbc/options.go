@@ -32,6 +32,18 @@ func newConfig(options []Option) config {
 	return c
 }
 
+// fit tightens the configuration to what the table needs.
+func (c *config) fit(t *Table) {
+	c.batchBytes = min(c.batchBytes, t.maxPacket/2)
+	c.ordered = c.ordered || t.recursive || !t.Transactional
+	// A row may refer to one with another key, or take over its unique value, so
+	// dealing rows out by key could refuse one that is good in its place.
+	dependent := t.recursive || len(t.Key) > 0 && len(t.Unique) > 0 && !c.insertOnly
+	if t.Dialect == SQLite || dependent && !c.exactlyOnce {
+		c.writers = 1
+	}
+}
+
 func require(ok bool, function, problem string) {
 	if !ok {
 		panic(fmt.Sprintf("jdbc.%s: %s", function, problem))
@@ -59,7 +71,8 @@ func BatchWait(d time.Duration) Option {
 
 // Writers writes on n connections at once. Rows with the same primary key keep
 // their order; with [ExactlyOnce], rows of the same partition do. The default
-// is 1, which is also all that SQLite can use.
+// is 1. That is also all that SQLite gets and, without ExactlyOnce, a table whose
+// rows depend on each other through a second unique key or a foreign key.
 func Writers(n int) Option {
 	require(n > 0 && n <= 1024, "Writers", "n must be from 1 to 1024")
 	return func(c *config) { c.writers = n }

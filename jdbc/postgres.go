@@ -20,11 +20,12 @@ func postgresDialect() *dialect {
 func describePostgres(ctx context.Context, conn *sql.Conn, t *Table) error {
 	// The name as given comes first, then as the server folds an unquoted one.
 	var id int64
-	err := eachRow(ctx, conn, `SELECT c.oid::int8, n.nspname, c.relname, c.relkind<>'f', c.relpersistence<>'p'
+	err := eachRow(ctx, conn, `SELECT c.oid::int8, n.nspname, c.relname, c.relkind<>'f', c.relpersistence<>'p', c.relkind='v',
+			EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid=c.oid AND confrelid=c.oid)
 		FROM pg_class c JOIN pg_namespace n ON n.oid=c.relnamespace
 		WHERE c.oid=COALESCE(to_regclass($1),to_regclass($2)) AND c.relkind IN ('r','p','v','f')`,
 		[]any{t.quoted(), strings.ToLower(t.quoted())},
-		[]any{&id, &t.schema, &t.name, &t.Transactional, &t.volatile}, func() {})
+		[]any{&id, &t.schema, &t.name, &t.Transactional, &t.volatile, &t.view, &t.recursive}, func() {})
 	if err != nil || id == 0 {
 		return err
 	}

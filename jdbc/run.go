@@ -46,10 +46,7 @@ func newRun[T any](ctx context.Context, w *Writer[T]) (*run[T], error) {
 	}
 	own := *w
 	r := &run[T]{Writer: &own, scope: new(reactive.Scope), table: table, fill: fill, ended: make(bell, 1)}
-	r.config.batchBytes = min(r.config.batchBytes, table.maxPacket/2)
-	if table.Dialect == SQLite {
-		r.config.writers = 1
-	}
+	r.config.fit(table)
 	if r.config.exactlyOnce {
 		if r.offsets, err = openOffsets(ctx, table, r.config.offsetTable, r.retrier()); err != nil {
 			return nil, cmp.Or(ctx.Err(), err)

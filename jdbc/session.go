@@ -14,7 +14,7 @@ const (
 	cleanUpTimeout = 2 * time.Second
 	// A server keeps some hundred bytes for each placeholder, and MySQL allows
 	// 16,382 statements over all its connections.
-	maxCachedStatements = 128
+	maxCachedStatements = 256
 	maxCachedParams     = 1 << 17
 )
 

@@ -58,18 +58,8 @@ const bytesPerValue = 12
 
 // finish gives a filled row its shape, key and size.
 func (s *shapes) finish(d *draft) error {
-	for i := range d.values {
-		s.mask[i] = bit(d.values[i].form > formDefault)
-	}
-	s.mask[len(d.values)] = bit(d.delete)
-	if s.last.name != string(s.mask) {
-		if s.last = s.known[string(s.mask)]; s.last == nil {
-			if len(s.known) >= maxShapes {
-				clear(s.known)
-			}
-			s.last = s.build()
-			s.known[s.last.name] = s.last
-		}
+	if before := s.last; s.of(d.Row) != before && s.last.op == opInsert && before.op == opInsert {
+		s.widen(d.Row, before)
 	}
 	shape := s.last
 	if shape.err != nil {
@@ -90,6 +80,35 @@ func (s *shapes) finish(d *draft) error {
 		}
 	}
 	return nil
+}
+
+// of returns the row's shape, and remembers it as the last.
+func (s *shapes) of(row *Row) *shape {
+	for i := range row.values {
+		s.mask[i] = bit(row.values[i].form > formDefault)
+	}
+	s.mask[len(row.values)] = bit(row.delete)
+	if s.last.name != string(s.mask) {
+		if s.last = s.known[string(s.mask)]; s.last == nil {
+			if len(s.known) >= maxShapes {
+				clear(s.known)
+			}
+			s.last = s.build()
+			s.known[s.last.name] = s.last
+		}
+	}
+	return s.last
+}
+
+// widen spells out the NULLs that a new row would get anyway, in the columns
+// that the row before it set. Sparse rows so come to share one shape.
+func (s *shapes) widen(row *Row, before *shape) {
+	for _, i := range before.columns {
+		if c := &s.table.Columns[i]; row.values[i].form == formUnset && c.Nullable && !c.HasDefault && !c.Computed && !s.table.view {
+			row.values[i].form = formNull
+		}
+	}
+	s.of(row)
 }
 
 func bit(set bool) byte {

@@ -30,6 +30,9 @@ func describeSQLite(ctx context.Context, conn *sql.Conn, t *Table) error {
 			c.setSQLiteType()
 			t.addColumn(c)
 		})
+	if err == nil {
+		err = conn.QueryRowContext(ctx, `SELECT COUNT(*)>0 FROM pragma_foreign_key_list(?1,?2) WHERE "table"=?1 COLLATE NOCASE`, args...).Scan(&t.recursive)
+	}
 	if err != nil {
 		return err
 	}

@@ -85,6 +85,8 @@ type Table struct {
 	schema    string // empty for the connection's own
 	name      string // without the schema
 	volatile  bool   // a crash of the server empties it
+	view      bool   // its columns may have defaults that cannot be seen
+	recursive bool   // it has a foreign key to itself
 	maxPacket int    // bytes in one statement
 	byName    map[string]int
 }

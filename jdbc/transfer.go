@@ -164,7 +164,7 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 
 func (t *transfer[T]) writeRows(p part[T]) error {
 	table := t.run.table
-	for _, rows := range group(p.rows, t.run.config.ordered || !table.Transactional, table.dialect.repeatsKeys) {
+	for _, rows := range group(p.rows, t.run.config.ordered, table.dialect.repeatsKeys) {
 		for len(rows) > 0 {
 			n := t.statementRows(rows[0].shape, len(rows))
 			if err := t.writeStatement(rows[:n]); err != nil {

@@ -257,19 +257,33 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 	}
 }
 
+func TestRowsThatDependOnEachOtherKeepTheirOrder(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		create(t, db, "id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES t (id) ON DELETE CASCADE")
+		changes := []string{"id=1 parent=NULL", "delete id=1", "id=1 parent=NULL", "id=2 parent=1", "id=3 parent=2", "id=4 parent=3"}
+		wantEqual(t, "bad", len(apply(t, describe(t, open(t, db.DSN)), changes, jdbc.Writers(4))), 0)
+		wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 4)
+
+		db.Exec(t, "DROP TABLE t")
+		changes = numbered(50, "id=%d seat=1\nid=%[1]d seat=NULL")
+		changes = strings.Split(strings.Join(changes, "\n"), "\n")
+		wantEqual(t, "bad", len(apply(t, create(t, db, "id INT PRIMARY KEY, seat INT UNIQUE"), changes, jdbc.Writers(4), jdbc.BatchRows(5))), 0)
+	})
+}
+
 func TestMoreShapesThanCachedStatements(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
-		table := create(t, db, strings.Join(numbered(8, "c%d INT"), ","))
-		changes := make([]string, 512)
+		table := create(t, db, strings.Join(numbered(8, "c%d INT"), ",")+", c8 INT DEFAULT 0, "+strings.Join(numbered(9, "d%d INT DEFAULT 0"), ","))
+		changes := make([]string, 1024)
 		for i := range changes {
-			for column := range 8 {
+			for column := range 9 {
 				if i>>column&1 == 1 {
-					changes[i] += fmt.Sprintf(" c%d=1", column)
+					changes[i] += fmt.Sprintf(" c%d=1 d%[1]d=1", column)
 				}
 			}
 		}
 		apply(t, table, changes, jdbc.BatchRows(256))
-		wantRows(t, db, "SELECT COUNT(*), SUM(c0), SUM(c7) FROM t", "512|256|256")
+		wantRows(t, db, "SELECT COUNT(*), COUNT(c0), COUNT(c7), COUNT(c8), SUM(c8), SUM(d0) FROM t", "1024|512|512|1024|512|512")
 	})
 }
 
