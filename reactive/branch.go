@@ -34,7 +34,7 @@ var holderType = reflect.TypeFor[holder]()
 
 // MayBranch reports whether a T can be or hold a [Branching] item, so that a
 // stage can skip Hold, Branch and Release for all other types.
-func MayBranch[T any]() bool { return mayHold(reflect.TypeFor[T](), holderType) }
+func MayBranch[T any]() bool { return mayHoldType[T, holder]() }
 
 // Hold holds a [Branching] item, or each such member of a batch.
 func Hold(item any) { members(item, holderType, func(m any) { m.(holder).Hold() }) }

@@ -28,15 +28,6 @@ type Discardable interface {
 	Discarded(Reason)
 }
 
-// A Counted item must know how many branches work on it. Multicasting stages
-// retain a copy for each subscriber beyond the first. Flattening stages retain
-// one while the item's inner stream runs, and discard it when that ends: as
-// Filtered after completion, else as Cancelled or Failed.
-type Counted interface {
-	Discardable
-	Retain(copies int)
-}
-
 // A Hook is the chain of discard functions of a run. Nil is the empty chain.
 type Hook struct {
 	accepts reflect.Type
@@ -102,7 +93,7 @@ func DiscardOf[T any](ctx context.Context) Discard[T] {
 // NewDiscard returns a Discard that calls hook, and then the item's own
 // Discarded method. A panic in either is reported to scope.
 func NewDiscard[T any](hook *Hook, scope *Scope) Discard[T] {
-	if hook == nil && !mayHold(reflect.TypeFor[T](), discardable) {
+	if hook == nil && !mayHoldType[T, Discardable]() {
 		return nil
 	}
 	return func(item T, reason Reason) {
@@ -124,16 +115,3 @@ func Settle(item any, reason Reason) {
 		}
 	})
 }
-
-// Retain tells a [Counted] item, or each such member of a batch, of more copies.
-func Retain(item any, copies int) {
-	members(item, counted, func(member any) {
-		if c, ok := member.(Counted); ok {
-			c.Retain(copies)
-		}
-	})
-}
-
-// MayBeCounted reports whether a T can be or hold a [Counted] item, so that a
-// stage can skip [Retain] for all other types.
-func MayBeCounted[T any]() bool { return mayHold(reflect.TypeFor[T](), counted) }

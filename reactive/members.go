@@ -3,15 +3,24 @@ package reactive
 import "reflect"
 
 // One hook sees the items of every stage, and batches nest to any depth. No
-// type parameter can say that, so this file alone uses reflection.
+// type parameter can say that, so the walk uses reflection.
 
-var (
-	discardable = reflect.TypeFor[Discardable]()
-	counted     = reflect.TypeFor[Counted]()
-)
+var discardable = reflect.TypeFor[Discardable]()
 
 // maxNesting stops the walk through a recursive type such as `type T []T`.
 const maxNesting = 8
+
+// mayHoldType is mayHold for the interface I. Every subscription asks, so the
+// common kinds are answered without a search of their methods.
+func mayHoldType[T, I any]() bool {
+	t := reflect.TypeFor[T]()
+	if kind := t.Kind(); kind == reflect.Slice || kind == reflect.Interface {
+		return mayHold(t, reflect.TypeFor[I]())
+	}
+	var zero T
+	_, ok := any(zero).(I)
+	return ok
+}
 
 // mayHold reports whether a value of type t can be, or be a batch of, target.
 func mayHold(t, target reflect.Type) bool {

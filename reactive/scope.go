@@ -3,6 +3,7 @@ package reactive
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 )
@@ -60,9 +61,14 @@ func (s *Scope) Leave() {
 }
 
 // Report adds an error that can no longer travel down the stream, such as a
-// failed clean-up, to the result of Wait. It ignores nil.
+// failed clean-up, to the result of Wait. It ignores nil. A nil Scope has no
+// result, and logs the error to the default logger.
 func (s *Scope) Report(err error) {
-	if s == nil || err == nil {
+	if err == nil {
+		return
+	}
+	if s == nil {
+		slog.Error("sluice: error after the end of a stream", "error", err)
 		return
 	}
 	s.touched.Store(true)

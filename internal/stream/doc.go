@@ -1,0 +1,27 @@
+// Package stream is the protocol between Sluice's own stages, and the parts that
+// operators are built from. It is Reactive Streams with three changes, which
+// [Source.Subscribe] and [From] translate at the edges:
+//
+//   - Items and control travel apart. Items go to an [Out], and OnSubscribe and
+//     OnEnd to a [Down]. A stage such as Map touches only the first, and so is
+//     absent from the control path.
+//   - Every subscription gets exactly one OnEnd, after its last item, even when
+//     it was cancelled. Cancel stops the nearest emitter before its next item.
+//     So a stage cleans up in OnEnd, where nothing races with it.
+//   - An item may be refused, as by Filter. It then uses no demand.
+//
+// Requests are always positive. Whoever takes an item must deliver or discard it.
+//
+// An operator is one of three kinds:
+//
+//   - A step ([Mapped], [Filtered], or any [Func]) changes items and nothing else.
+//   - A [Relay] passes items on at once, and also sees requests or the end.
+//   - A [Pump] holds items or has several inputs, and emits from a drain loop. It
+//     reads each input through an [Inlet] or an [Upstream].
+//
+// Steps and relays do not recover from panics. The nearest pump upstream does,
+// once per drain, and its OnEnd carries the error down.
+//
+// The compiler inlines nothing inside the closures of a function that was itself
+// inlined. Keep a function that builds a per-item closure too large to inline.
+package stream

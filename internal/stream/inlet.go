@@ -1,0 +1,130 @@
+package stream
+
+import (
+	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/reactive"
+)
+
+// Inlet is a pump's buffered input. It asks for prefetch items, and asks again
+// when three quarters of them are consumed. Apart from Cancel and the signals
+// from upstream, its methods are for the loop's owner.
+type Inlet[T any] struct {
+	Upstream
+	Queue   queue.SPSC[T]
+	Discard reactive.Discard[T]
+
+	waker    interface{ Wake() }
+	ending   Ending
+	prefetch int
+	due      int // items to consume before the next request
+}
+
+// Init prepares the inlet, which calls waker after each item and at the end.
+func (in *Inlet[T]) Init(run *Run, waker interface{ Wake() }, prefetch int) {
+	in.waker, in.prefetch, in.Discard = waker, prefetch, DiscardOf[T](run)
+	in.due = Replenish(prefetch)
+}
+
+// Replenish returns three quarters of prefetch, and at least one.
+func Replenish(prefetch int) int { return prefetch - prefetch/4 }
+
+// Out returns the Out to attach upstream to, with the inlet as its Down.
+//
+//go:noinline
+func (in *Inlet[T]) Out() Out[T] {
+	return FuncAndBulk(func(item T) bool {
+		in.Queue.Push(item)
+		in.waker.Wake()
+		return true
+	}, in)
+}
+
+// PassiveOut is Out, marked [Passive] if waking the pump runs no user code.
+func (in *Inlet[T]) PassiveOut(passive bool) Out[T] {
+	out := in.Out()
+	if passive {
+		out.bulk = (*passiveInlet[T])(in)
+	}
+	return out
+}
+
+type passiveInlet[T any] Inlet[T]
+
+func (in *passiveInlet[T]) Passive()                     {}
+func (in *passiveInlet[T]) TakeAll(items []T, c *Cursor) { (*Inlet[T])(in).TakeAll(items, c) }
+
+// TakeAll implements [Bulk].
+func (in *Inlet[T]) TakeAll(items []T, c *Cursor) {
+	in.Queue.PushAll(TakeUpTo(c, items, len(items)))
+	in.waker.Wake()
+}
+
+// OnSubscribe implements [Down].
+func (in *Inlet[T]) OnSubscribe(up reactive.Subscription) {
+	in.Set(up)
+	up.Request(int64(in.prefetch))
+}
+
+// OnEnd implements [Down].
+func (in *Inlet[T]) OnEnd(end error) {
+	in.ending.Set(end)
+	in.waker.Wake()
+}
+
+// Ended reports whether upstream has ended and its items are all consumed.
+func (in *Inlet[T]) Ended() (ended bool, end error) {
+	if ended, end = in.ending.Get(); ended && in.Queue.Len() == 0 {
+		return true, end
+	}
+	return false, nil
+}
+
+// Pop removes the oldest item. Follow it with Consumed once it is dealt with.
+func (in *Inlet[T]) Pop() (T, bool) { return in.Queue.Pop() }
+
+// Count notes n consumed items, and returns how many to request now.
+func (in *Inlet[T]) Count(n int) int64 {
+	if in.due -= n; in.due > 0 {
+		return 0
+	}
+	request := Replenish(in.prefetch) - in.due
+	in.due = Replenish(in.prefetch)
+	return int64(request)
+}
+
+// Consumed notes n consumed items, and asks upstream for more when it is time.
+func (in *Inlet[T]) Consumed(n int) {
+	if request := in.Count(n); request > 0 && !in.Cancelled() {
+		in.Request(request)
+	}
+}
+
+// EmitRun emits one run of at most limit items, asks upstream for more when it
+// is time, and returns how many it emitted.
+func (in *Inlet[T]) EmitRun(p *Pump, out *Out[T], limit int) int {
+	n := in.EmitQueued(p, out, min(limit, in.due))
+	in.Consumed(n)
+	return n
+}
+
+// EmitQueued is EmitRun for an owner that makes the requests itself.
+func (in *Inlet[T]) EmitQueued(p *Pump, out *Out[T], limit int) int {
+	run := in.Queue.Peek()
+	if len(run) == 0 || !p.Ready() {
+		return 0
+	}
+	if p.Run.Probe != nil {
+		limit = 1 // keeps the queue's depth exact for the observer
+	}
+	defer func() { in.Queue.Drop(run[:p.Taken]) }() // an item that panics was handed over
+	Emit(p, out, run[:min(len(run), limit)])
+	return p.Taken
+}
+
+// Release discards the queued items.
+func (in *Inlet[T]) Release(reason reactive.Reason) {
+	for run := in.Queue.Peek(); len(run) > 0; run = in.Queue.Peek() {
+		in.Discard.Items(run, reason)
+		in.Queue.Drop(run)
+	}
+}

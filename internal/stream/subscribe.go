@@ -1,0 +1,88 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/reactive"
+)
+
+// Subscribe implements [reactive.Publisher].
+func (s Source[T]) Subscribe(ctx context.Context, subscriber reactive.Subscriber[T]) {
+	Subscribe(ctx, s, subscriber)
+}
+
+// Subscribe subscribes, and returns where the error that the subscriber was
+// given can be read, once the context's scope is idle.
+func Subscribe[T any](ctx context.Context, s Source[T], subscriber reactive.Subscriber[T]) *error {
+	check.NotNil("Subscribe", "subscriber", subscriber != nil)
+	e := &edge{signals: subscriber}
+	name := "Subscribe"
+	if named, ok := subscriber.(fmt.Stringer); ok && reactive.ObserverOf(ctx) != nil {
+		name = named.String()
+	}
+	e.Open(ctx, reactive.ScopeOf(ctx), name)
+	s.Attach(&e.Run, Func(func(item T) bool {
+		subscriber.OnNext(item)
+		if e.Watching() && ctx.Err() != nil {
+			e.Upstream.Cancel()
+		}
+		return true
+	}), e)
+	return &e.result
+}
+
+// edge turns the inner protocol into Reactive Streams for a user's subscriber.
+type edge struct {
+	Terminal
+	signals interface {
+		OnSubscribe(reactive.Subscription)
+		OnError(error)
+		OnComplete()
+	}
+	result error
+	left   atomic.Bool // the subscriber cancelled, and expects no more signals
+}
+
+func (e *edge) OnSubscribe(up reactive.Subscription) {
+	e.Set(up)
+	if err := reactive.Try(func() error { e.signals.OnSubscribe(e); return nil }); err != nil {
+		e.Fail(err)
+	}
+}
+
+func (e *edge) Request(n int64) {
+	switch {
+	case e.Cancelled():
+	case n <= 0:
+		e.Fail(fmt.Errorf("%w: got %d", reactive.ErrInvalidRequest, n))
+	default:
+		e.Upstream.Request(n)
+	}
+}
+
+func (e *edge) Cancel() {
+	e.left.Store(true)
+	e.Upstream.Cancel()
+}
+
+func (e *edge) OnEnd(end error) {
+	result := e.Result(end)
+	e.state.Or(cancelled) // later calls on the subscription do nothing
+	signals := e.signals
+	e.Run.Scope.Report(reactive.Try(func() error {
+		switch {
+		case e.left.Load():
+			e.result = e.Run.Ctx.Err()
+		case result == nil:
+			signals.OnComplete()
+		default:
+			e.result = Public(result)
+			signals.OnError(e.result)
+		}
+		return nil
+	}))
+	e.Close(result)
+}
