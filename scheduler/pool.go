@@ -1,0 +1,85 @@
+package scheduler
+
+import (
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/queue"
+)
+
+// pool runs tasks in order of arrival, in at most limit slots.
+type pool struct {
+	name    string
+	limit   int
+	waiting atomic.Int64 // len(tasks), for a look without the lock
+
+	mu    sync.Mutex
+	tasks queue.FIFO[func(Worker)]
+	free  []*slot
+	slots int
+}
+
+type slot struct {
+	pool  *pool
+	name  string
+	first func(Worker)
+	start func() // work, bound once, so that a go statement allocates nothing
+}
+
+func newPool(name string, limit int, options []Option) *pool {
+	p := &pool{name: name, limit: limit}
+	for _, option := range options {
+		option(p)
+	}
+	return p
+}
+
+func (p *pool) Schedule(task func(Worker)) {
+	p.mu.Lock()
+	s := p.takeSlot()
+	if s == nil {
+		p.tasks.Push(task)
+		p.waiting.Add(1)
+	}
+	p.mu.Unlock()
+	if s != nil {
+		s.first = task
+		go s.start()
+	}
+}
+
+func (p *pool) takeSlot() *slot {
+	if last := len(p.free) - 1; last >= 0 {
+		s := p.free[last]
+		p.free = p.free[:last]
+		return s
+	}
+	if p.slots == p.limit {
+		return nil
+	}
+	p.slots++
+	s := &slot{pool: p, name: p.name + "-" + strconv.Itoa(p.slots)}
+	s.start = s.work
+	return s
+}
+
+func (s *slot) work() {
+	task := s.first
+	s.first = nil
+	for ; task != nil; task = s.pool.nextTask(s) {
+		task(Worker{s})
+	}
+}
+
+// nextTask returns the oldest waiting task, or frees the slot and returns nil.
+func (p *pool) nextTask(s *slot) func(Worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.tasks.Len() == 0 {
+		p.free = append(p.free, s)
+		return nil
+	}
+	p.waiting.Add(-1)
+	return p.tasks.Pop()
+}

@@ -1,0 +1,240 @@
+package sink
+
+import (
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// bulkSize is the longest run of queued items that is handed over at once.
+const bulkSize = 256
+
+// outlet applies a strategy between any number of producers and one subscriber.
+// It is the one implementation of all six.
+type outlet[T any] struct {
+	stream.Pump
+	strategy Strategy
+	out      stream.Out[T]
+	next     func(T) bool
+	discard  reactive.Discard[T]
+	passive  bool
+	// onOverflow tells the producer that the Error strategy has ended the stream.
+	onOverflow func()
+	refused    int64 // items that used no demand; owner only
+
+	// promised is the demand used up or reserved by items that left the queue.
+	// It mirrors the pump's own account, for producers to read.
+	promised atomic.Int64
+	backlog  atomic.Bool // the queue has items, or is closed
+	hand     []T         // the run being emitted
+
+	mu       sync.Mutex
+	changed  sync.Cond // room, demand or the end
+	waiters  int
+	queue    queue.FIFO[T]
+	closed   bool
+	finished bool // the end has been reached, so a later stop is no cancellation
+	end      error
+}
+
+func (o *outlet[T]) init(run *stream.Run, strategy Strategy, out stream.Out[T], down stream.Down, body stream.Body) {
+	o.strategy, o.out, o.next = strategy, out, out.Next()
+	o.discard, o.passive = stream.DiscardOf[T](run), out.IsPassive()
+	o.changed.L = &o.mu
+	o.Init(run, down, body)
+	if run.Probe != nil {
+		capacity := strategy.capacity
+		if capacity == math.MaxInt {
+			capacity = -1
+		}
+		run.Gauge(o.depth, capacity)
+	}
+}
+
+func (o *outlet[T]) depth() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.queue.Len()
+}
+
+// unmet returns the demand that no item outside the queue has used.
+func (o *outlet[T]) unmet() int64 { return o.Requested().Less(o.promised.Load()) }
+
+// offer delivers, queues or discards item. It reports false once the stream has ended.
+func (o *outlet[T]) offer(item T) bool {
+	if !o.backlog.Load() {
+		if o.unmet() > 0 {
+			if o.TryOwn() && o.emitDirectly(item) {
+				return !o.Stopped()
+			}
+		} else if o.strategy.whenFull == dropNewest && !o.Stopped() {
+			o.discard.Item(item, reactive.Overflow)
+			return true
+		}
+	}
+	return o.enqueue(item)
+}
+
+func (o *outlet[T]) emitDirectly(item T) (taken bool) {
+	defer o.Disown()
+	if o.backlog.Load() || !o.Ready() {
+		return false
+	}
+	taken = true
+	if o.Demand() == reactive.Unbounded {
+		o.next(item)
+		return true
+	}
+	o.promised.Add(1)
+	if o.next(item) {
+		o.Spend(true)
+	} else {
+		o.refused++
+		o.promised.Add(-1)
+		o.Wake() // another producer may be waiting for the demand given back
+	}
+	return true
+}
+
+func (o *outlet[T]) enqueue(item T) bool {
+	capacity := o.strategy.capacity
+	o.mu.Lock()
+	for !o.closed {
+		held := o.queue.Len()
+		if held < capacity || held == 0 && o.unmet() > 0 {
+			o.queue.Push(item)
+			if held == 0 {
+				o.backlog.Store(true)
+			}
+			o.mu.Unlock()
+			// Without demand there is nothing to drain, and Request wakes the loop.
+			if o.unmet() > 0 {
+				o.Wake()
+			}
+			return !o.Stopped()
+		}
+		// While demand covers the excess, this is no overflow: the subscriber is
+		// only busy with another producer's item.
+		if o.strategy.whenFull != wait && o.unmet() <= int64(held-capacity) {
+			return o.overflow(item)
+		}
+		o.await()
+	}
+	reason := stream.ReasonFor(o.end)
+	o.mu.Unlock()
+	o.discard.Item(item, reason)
+	return false
+}
+
+// overflow applies a lossy strategy to a full queue, and unlocks.
+func (o *outlet[T]) overflow(item T) bool {
+	switch o.strategy.whenFull {
+	case dropOldest:
+		oldest := o.queue.Pop()
+		o.queue.Push(item)
+		item = oldest
+	case fail:
+		o.closeLocked(fmt.Errorf("%w: more than %d items waited for demand", reactive.ErrOverflow, o.strategy.capacity))
+		o.mu.Unlock()
+		o.discard.Item(item, reactive.Failed)
+		o.onOverflow()
+		o.Wake()
+		return false
+	}
+	o.mu.Unlock()
+	o.discard.Item(item, reactive.Overflow)
+	return true
+}
+
+func (o *outlet[T]) await() {
+	o.waiters++
+	o.changed.Wait()
+}
+
+func (o *outlet[T]) notify() {
+	if o.waiters > 0 {
+		o.waiters = 0
+		o.changed.Broadcast()
+	}
+}
+
+// close ends the stream after the queued items. It reports whether it was open.
+func (o *outlet[T]) close(end error) bool {
+	o.mu.Lock()
+	open := o.closeLocked(end)
+	o.mu.Unlock()
+	o.Wake()
+	return open
+}
+
+func (o *outlet[T]) closeLocked(end error) bool {
+	if o.closed {
+		return false
+	}
+	o.closed, o.end = true, end
+	o.backlog.Store(true)
+	o.notify()
+	return true
+}
+
+// drain returns how many items it emitted.
+func (o *outlet[T]) drain() (emitted int) {
+	for o.takeRun() {
+		stream.Emit(&o.Pump, &o.out, o.hand)
+		if o.Taken < len(o.hand) {
+			break // stopped; Release discards the rest
+		}
+		if o.Demand() != reactive.Unbounded && o.promised.Load() != o.Used() {
+			o.refused += o.promised.Load() - o.Used()
+			o.promised.Store(o.Used()) // refused items give their demand back
+		}
+		emitted += o.Taken
+		clear(o.hand)
+		o.hand = o.hand[:0]
+	}
+	return emitted
+}
+
+// takeRun moves the next items from the queue to the hand, or finishes the stream.
+func (o *outlet[T]) takeRun() bool {
+	n := o.Demand()
+	if o.Stopped() {
+		return false
+	}
+	// Items in the hand are outside the capacity, so user code gets one at a time.
+	if n = min(n, bulkSize); !o.passive {
+		n = min(n, 1)
+	}
+	o.mu.Lock()
+	o.hand, o.Taken = o.queue.PopTo(o.hand, int(n)), 0
+	if len(o.hand) > 0 && o.Demand() != reactive.Unbounded {
+		o.promised.Add(int64(len(o.hand)))
+	}
+	empty, closed, end := o.queue.Len() == 0, o.closed, o.end
+	if empty && !closed && len(o.hand) > 0 {
+		o.backlog.Store(false)
+	}
+	finished := len(o.hand) == 0 && empty && closed
+	o.finished = finished && !stream.IsCancelled(end)
+	o.notify()
+	o.mu.Unlock()
+	if finished {
+		o.Finish(end)
+	}
+	return len(o.hand) > 0
+}
+
+// Release implements [stream.Body].
+func (o *outlet[T]) Release(reason reactive.Reason) {
+	o.mu.Lock()
+	o.closeLocked(stream.ErrCancelled) // Halt may still be on its way
+	held := o.queue.PopTo(o.hand[min(o.Taken, len(o.hand)):], o.queue.Len())
+	o.hand = nil
+	o.mu.Unlock()
+	o.discard.Items(held, reason)
+}
