@@ -1,0 +1,38 @@
+package flux
+
+import (
+	"context"
+	"iter"
+
+	"github.com/sluice/sluice/operators"
+	"github.com/sluice/sluice/reactive"
+)
+
+// ForEach requests everything, calls fn with each item, and returns when nothing
+// of the run is left running. An error from fn cancels the run and is returned.
+// The calls never overlap, but run on whichever goroutine emits.
+func (f Flux[T]) ForEach[_ Lazy](ctx context.Context, fn func(T) error) error {
+	return operators.ForEach(ctx, f.src, fn)
+}
+
+// ToSlice requests and holds everything. With an error it also returns the items
+// that came before.
+func (f Flux[T]) ToSlice[_ Lazy](ctx context.Context) ([]T, error) {
+	return operators.ToSlice(ctx, f.src)
+}
+
+// All returns the items for a range loop, whose body runs on the caller's
+// goroutine. An error is the last pair. Leaving the loop cancels the run, and
+// waits for its end.
+//
+// It requests one item at a time. Behind PublishOn or MapAsync it reads ahead as
+// far as they do, up to 256 items, and discards those when the loop is left.
+func (f Flux[T]) All[_ Lazy](ctx context.Context) iter.Seq2[T, error] {
+	return operators.All(ctx, f.src)
+}
+
+// Drain is a Subscribe that waits until nothing of the run is left running. It
+// returns the error that subscriber was given, joined with those of the clean-up.
+func Drain[T any](ctx context.Context, publisher reactive.Publisher[T], subscriber reactive.Subscriber[T]) error {
+	return operators.Drain(ctx, sourceOf(publisher), subscriber)
+}

@@ -1,0 +1,115 @@
+package flux_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
+	"github.com/sluice/sluice/sink"
+)
+
+func countTo(strategy sink.Strategy, n int) flux.Flux[int] {
+	return flux.Create(strategy, func(_ context.Context, s *sink.Sink[int]) error {
+		for i := 0; i < n && s.Next(i); i++ {
+		}
+		return nil
+	})
+}
+
+func echo(_ context.Context, v int) (int, error) { return v, nil }
+
+// Every way of reading an inner stream and every boundary, in every pairing.
+func TestStagesComposeWithoutLoss(t *testing.T) {
+	const n = 3000
+	want := make([]int, n)
+	for i := range want {
+		want[i] = i
+	}
+	type stage = func(flux.Flux[int]) flux.Flux[int]
+	same := func(v int) int { return v }
+	stages := map[string]stage{
+		"none":        func(f flux.Flux[int]) flux.Flux[int] { return f },
+		"publishOn":   func(f flux.Flux[int]) flux.Flux[int] { return f.PublishOn(scheduler.Single()) },
+		"prefetch2":   func(f flux.Flux[int]) flux.Flux[int] { return f.PublishOn(scheduler.Parallel(2), flux.Prefetch(2)) },
+		"subscribeOn": func(f flux.Flux[int]) flux.Flux[int] { return f.SubscribeOn(scheduler.Single()) },
+		"mapAsync":    func(f flux.Flux[int]) flux.Flux[int] { return f.MapAsync(4, echo) },
+		"mapByKey":    func(f flux.Flux[int]) flux.Flux[int] { return f.MapByKey(4, func(int) int { return 0 }, echo) },
+		"scalar": func(f flux.Flux[int]) flux.Flux[int] {
+			return f.ConcatMap(func(v int) flux.Flux[int] { return flux.Just(v) })
+		},
+		"known": func(f flux.Flux[int]) flux.Flux[int] { return f.Buffer(70).ConcatMap(flux.FromSlice) },
+		"sync": func(f flux.Flux[int]) flux.Flux[int] {
+			return f.BufferTimeout(70, time.Hour).FlatMap(func(b []int) flux.Flux[int] { return flux.FromSlice(b).Map(same) }, flux.Ordered())
+		},
+		"async": func(f flux.Flux[int]) flux.Flux[int] {
+			return f.Buffer(70).FlatMap(func(b []int) flux.Flux[int] { return flux.FromSeq(slices.Values(b)) }, flux.Ordered())
+		},
+		"unordered": func(f flux.Flux[int]) flux.Flux[int] {
+			return flux.Just(f).FlatMap(func(f flux.Flux[int]) flux.Flux[int] { return f })
+		},
+		"foreign": func(f flux.Flux[int]) flux.Flux[int] { return flux.From(struct{ reactive.Publisher[int] }{f}) },
+	}
+	for _, source := range []flux.Flux[int]{flux.Range(0, n), countTo(sink.Buffer(8), n)} {
+		for a, first := range stages {
+			for b, second := range stages {
+				synctest.Test(t, func(t *testing.T) {
+					pipeline := second(first(source))
+					if got, err := pipeline.ToSlice(t.Context()); err != nil || !slices.Equal(got, want) {
+						t.Fatalf("%s, %s: %d items, %v", a, b, len(got), err)
+					}
+					var got []int
+					for v, err := range pipeline.Take(500).All(t.Context()) {
+						if err != nil {
+							t.Fatal(a, b, err)
+						}
+						got = append(got, v)
+					}
+					if !slices.Equal(got, want[:500]) {
+						t.Fatalf("%s, %s: All gave %d items", a, b, len(got))
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestPanicOnProducersGoroutineFailsTheStream(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := countTo(sink.Buffer(1), 5).Map(func(int) int { panic("boom") }).ToSlice(t.Context())
+		if panicked, ok := errors.AsType[*reactive.PanicError](err); !ok || panicked.Value != "boom" {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestPanicInRangeBodyGoesOnAfterCleanUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running atomic.Int64
+		endless := flux.Create(sink.Buffer(1), func(_ context.Context, s *sink.Sink[int]) error {
+			running.Add(1)
+			defer running.Add(-1)
+			for s.Next(0) {
+			}
+			return nil
+		})
+		for _, f := range []flux.Flux[int]{endless, flux.Range(0, 9), flux.Range(0, 1).Buffer(5).Map(slices.Max)} {
+			func() {
+				defer func() {
+					if value := recover(); value != "boom" || running.Load() != 0 {
+						t.Errorf("recovered %v with %d producers running", value, running.Load())
+					}
+				}()
+				for range f.All(t.Context()) {
+					panic("boom")
+				}
+			}()
+		}
+	})
+}

@@ -1,0 +1,90 @@
+package operators
+
+import (
+	"context"
+
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// blocking is the end of a pipeline whose caller waits for it.
+type blocking struct {
+	stream.Terminal
+	scope  reactive.Scope
+	result error
+}
+
+func (b *blocking) open(ctx context.Context, name string) { b.Open(ctx, &b.scope, name) }
+
+func (b *blocking) OnSubscribe(up reactive.Subscription) {
+	b.Set(up)
+	if !b.Cancelled() {
+		up.Request(reactive.Unbounded)
+	}
+}
+
+func (b *blocking) OnEnd(end error) {
+	b.result = b.Result(end)
+	b.Close(b.result)
+}
+
+// wait returns once everything that the run started has ended.
+func (b *blocking) wait() error {
+	cleanup := b.scope.Wait()
+	return stream.Join(stream.Public(b.result), cleanup)
+}
+
+// ForEach calls fn with each item, and waits for the run's end.
+func ForEach[T any](ctx context.Context, src Source[T], fn func(T) error) error {
+	check.NotNil("ForEach", "fn", fn != nil)
+	b := new(blocking)
+	b.open(ctx, "ForEach")
+	each := fn
+	if b.Watching() {
+		each = func(item T) error {
+			if err := fn(item); err != nil {
+				return err
+			}
+			return ctx.Err()
+		}
+	}
+	src.Attach(&b.Run, stream.Each(each, &b.Terminal), b)
+	return b.wait()
+}
+
+// ToSlice collects all items. With an error it returns those that came before.
+func ToSlice[T any](ctx context.Context, src Source[T]) ([]T, error) {
+	c := new(collector[T])
+	c.open(ctx, "ToSlice")
+	src.Attach(&c.Run, stream.FuncAndBulk(func(item T) bool {
+		c.items = append(c.items, item)
+		if c.Watching() && ctx.Err() != nil {
+			c.Cancel()
+		}
+		return true
+	}, c), c)
+	err := c.wait()
+	return c.items, err
+}
+
+type collector[T any] struct {
+	blocking
+	items []T
+}
+
+func (c *collector[T]) Passive() {}
+
+func (c *collector[T]) TakeAll(items []T, cursor *stream.Cursor) {
+	c.items = append(c.items, stream.TakeUpTo(cursor, items, len(items))...)
+}
+
+// Drain subscribes subscriber to publisher, and waits until everything that the
+// run started has ended. It returns the stream's error.
+func Drain[T any](ctx context.Context, publisher reactive.Publisher[T], subscriber reactive.Subscriber[T]) error {
+	check.NotNil("Drain", "subscriber", subscriber != nil)
+	var scope reactive.Scope
+	result := stream.Subscribe(reactive.WithScope(ctx, &scope), From(publisher), subscriber)
+	cleanup := scope.Wait()
+	return stream.Join(*result, cleanup)
+}

@@ -1,0 +1,229 @@
+package operators
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// inner is one inner stream of Flatten. It is read in one of three ways:
+//
+//   - known items are emitted by position, with no subscription;
+//   - a Sync source is pulled by the loop's owner, so its items need no atomics;
+//   - any other is subscribed to at once, and takes the loop or queues.
+type inner[R any] struct {
+	stream.Inlet[R]
+	parent *flatten[R]
+	// marked is set while the inner is in the parent's events or backlog.
+	marked atomic.Bool
+
+	known bool
+	rest  known[R]
+
+	src     Source[R]
+	sync    bool
+	started bool
+	passing bool // a Sync source's item is downstream
+
+	prev, next *inner[R]
+}
+
+// known is the unread part of known items, or of one value if items is nil.
+type known[R any] struct {
+	items   stream.Items[R]
+	value   R
+	at, end int
+	cut     bool
+}
+
+func (k *known[R]) emit(f *flatten[R]) {
+	if k.items == nil {
+		k.at++
+		f.Spend(f.next(k.value))
+		return
+	}
+	chunk := k.items.Chunk(k.at, f.Demand(), &f.scratch)
+	defer func() { k.at += f.Taken }()
+	stream.Emit(&f.Pump, &f.out, chunk[:min(len(chunk), k.end-k.at, maxSlice)])
+}
+
+func (k *known[R]) release(discard reactive.Discard[R], reason reactive.Reason) {
+	if k.items != nil {
+		discard.Items(stream.Unread(k.items, k.at), reason)
+	} else if k.at < k.end {
+		discard.Item(k.value, reason)
+	}
+	*k = known[R]{}
+}
+
+func (in *inner[R]) know(items stream.Items[R], value R) {
+	in.known, in.rest = true, known[R]{items: items, value: value, end: 1}
+	if items != nil {
+		in.rest.end = items.Len()
+	}
+}
+
+// forget prepares a retired inner of known items for its next use.
+func (in *inner[R]) forget() {
+	if in.rest.cut {
+		in.rest.release(stream.DiscardOf[R](in.parent.Run), reactive.Failed)
+	}
+	in.rest = known[R]{}
+}
+
+//go:noinline
+func (in *inner[R]) attach() {
+	f := in.parent
+	in.started = true
+	if in.sync {
+		in.src.Attach(f.Run, stream.Func(func(item R) bool {
+			if !f.Ready() || in.Queue.Len() > 0 {
+				in.Queue.Push(item)
+			} else {
+				in.passing = true
+				f.Spend(f.next(item))
+				in.passing = false
+			}
+			return true
+		}), in)
+		return
+	}
+	in.src.Attach(f.Run, stream.FuncAndBulk(func(item R) bool {
+		if in.Queue.Len() > 0 || !f.TryOwn() || !in.passOwned(item) {
+			in.Queue.Push(item)
+			in.Wake()
+		}
+		return true
+	}, in), in)
+}
+
+func (in *inner[R]) passOwned(item R) (passed bool) {
+	f := in.parent
+	defer f.Disown()
+	if passed = f.Ready() && (!f.Ordered || f.backlog.Len() > 0 && *f.backlog.At(0) == in); passed {
+		f.Spend(f.next(item))
+		in.Consumed(1)
+	}
+	return passed
+}
+
+// Wake tells the parent of a new item, or of the end.
+func (in *inner[R]) Wake() {
+	if in.sync && !in.parent.Stopped() {
+		return // the owner is the caller, and looks next
+	}
+	if !in.marked.Load() && in.marked.CompareAndSwap(false, true) {
+		in.parent.events.Push(in)
+	}
+	in.parent.Wake()
+}
+
+func (in *inner[R]) OnEnd(end error) {
+	if in.passing {
+		in.parent.Abort(end) // a panic downstream, which no option may delay
+	} else if end != nil && !in.Cancelled() {
+		in.parent.fail(end)
+	}
+	in.Inlet.OnEnd(end)
+}
+
+// emit moves some items on, and reports whether it did. Owner only.
+func (in *inner[R]) emit() bool {
+	f := in.parent
+	switch {
+	case in.known:
+		if !f.Ready() || !in.hasItems() {
+			return false
+		}
+		in.rest.emit(f)
+		return true
+	case !in.sync:
+		return in.EmitRun(&f.Pump, &f.out, maxSlice) > 0
+	case in.Queue.Len() > 0:
+		return in.EmitQueued(&f.Pump, &f.out, maxSlice) > 0
+	case !in.started:
+		in.attach()
+	default:
+		if ended, _ := in.Ended(); ended {
+			return false
+		}
+		in.Request(int64(f.Prefetch))
+	}
+	return true
+}
+
+// hasItems reports whether demand would move the inner on. Owner only.
+func (in *inner[R]) hasItems() bool {
+	if !in.known {
+		return in.sync || in.Queue.Len() > 0
+	}
+	// After a failure, known items count as accepted as far as a prefetch goes.
+	if f := in.parent; !in.rest.cut && f.failure.Load() != nil {
+		in.rest.cut, in.rest.end = true, in.rest.at+min(in.rest.end-in.rest.at, f.Prefetch)
+	}
+	return in.rest.at < in.rest.end
+}
+
+func (in *inner[R]) ended() (bool, error) {
+	if in.known {
+		return !in.hasItems(), nil
+	}
+	return in.Ended()
+}
+
+func (in *inner[R]) release(reason reactive.Reason) {
+	if in.known {
+		in.rest.release(stream.DiscardOf[R](in.parent.Run), reason)
+		return
+	}
+	in.marked.Store(false) // a late item announces itself again
+	in.Release(reason)
+}
+
+// innerSet is the inner streams that a cancellation must reach.
+type innerSet[R any] struct {
+	mu        sync.Mutex
+	first     *inner[R]
+	cancelled bool
+}
+
+func (s *innerSet[R]) add(in *inner[R]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cancelled {
+		in.Cancel() // not subscribed yet, so this calls nothing
+		return
+	}
+	if in.next = s.first; in.next != nil {
+		in.next.prev = in
+	}
+	s.first = in
+}
+
+func (s *innerSet[R]) remove(in *inner[R]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cancelled {
+		return // the canceller walks the list without the lock
+	}
+	if in.prev != nil {
+		in.prev.next = in.next
+	} else {
+		s.first = in.next
+	}
+	if in.next != nil {
+		in.next.prev = in.prev
+	}
+}
+
+func (s *innerSet[R]) cancel() {
+	s.mu.Lock()
+	first := s.first
+	s.first, s.cancelled = nil, true
+	s.mu.Unlock()
+	for in := first; in != nil; in = in.next {
+		in.Cancel()
+	}
+}

@@ -1,0 +1,132 @@
+package operators
+
+import (
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// flattenOuter is the half of Flatten that turns items into inner streams.
+type flattenOuter[T, R any] struct {
+	flatten[R]
+	fn           func(T) Source[R]
+	discardOuter reactive.Discard[T]
+}
+
+// take reports false for an item whose inner stream went straight through: it
+// took no place among the concurrent ones, so none has to be requested again.
+func (f *flattenOuter[T, R]) take(item T) bool {
+	src := f.fn(item)
+	items, value, known := stream.Known(&src)
+	if known && f.TryOwn() && f.passOwned(items, value) {
+		return false
+	}
+	f.add(src)
+	return true
+}
+
+func (f *flatten[R]) passOwned(items stream.Items[R], value R) (passed bool) {
+	defer f.Disown()
+	if passed = f.canPass(items); passed {
+		f.pass(items, value)
+	}
+	return passed
+}
+
+// TakeAll owns the loop for a whole run of items whose inner streams are known.
+func (f *flattenOuter[T, R]) TakeAll(items []T, c *stream.Cursor) {
+	for c.More(len(items)) {
+		if !f.ownAlone() {
+			c.Taken++
+			if f.take(items[c.Taken-1]) {
+				c.Budget--
+			}
+		} else if src, left := f.passAll(items, c); left {
+			c.Budget--
+			f.add(src)
+		}
+	}
+}
+
+// ownAlone takes the loop only if there is no inner stream, which might want it.
+func (f *flatten[R]) ownAlone() bool {
+	return f.added.Load() == f.retired.Load() && f.TryOwn()
+}
+
+func (f *flattenOuter[T, R]) passAll(outer []T, c *stream.Cursor) (src Source[R], left bool) {
+	defer f.Disown()
+	for c.More(len(outer)) {
+		c.Taken++
+		src = f.fn(outer[c.Taken-1])
+		items, value, known := stream.Known(&src)
+		if !known || !f.hasDemandFor(items) {
+			return src, true
+		}
+		f.pass(items, value)
+	}
+	return src, false
+}
+
+// canPass reports whether known items may all be emitted now. Owner only.
+func (f *flatten[R]) canPass(items stream.Items[R]) bool {
+	return f.backlog.Len() == 0 && f.events.Len() == 0 && f.failure.Load() == nil && f.hasDemandFor(items)
+}
+
+func (f *flatten[R]) hasDemandFor(items stream.Items[R]) bool {
+	if items == nil {
+		return f.Ready()
+	}
+	return f.Demand() >= int64(items.Len()) && !f.Stopped()
+}
+
+func (f *flatten[R]) pass(items stream.Items[R], value R) {
+	if items == nil {
+		f.Spend(f.next(value))
+		return
+	}
+	f.passItems(items)
+}
+
+func (f *flatten[R]) passItems(items stream.Items[R]) {
+	rest := known[R]{items: items, end: items.Len()}
+	defer func() {
+		if rest.at < rest.end {
+			rest.release(stream.DiscardOf[R](f.Run), reactive.Cancelled)
+		}
+	}()
+	for rest.at < rest.end && !f.Stopped() && f.failure.Load() == nil {
+		rest.emit(f)
+	}
+}
+
+// add makes src one of the concurrent inner streams.
+func (f *flatten[R]) add(src Source[R]) {
+	f.added.Add(1)
+	items, value, isKnown := stream.Known(&src)
+	var in *inner[R]
+	if isKnown {
+		in, _ = f.spare.Pop()
+	}
+	if in == nil {
+		in = &inner[R]{parent: f}
+	}
+	if isKnown {
+		in.know(items, value)
+		f.announce(in)
+		return
+	}
+	in.Init(f.Run, in, f.Prefetch)
+	in.src, in.sync = src, src.Traits.Mode == stream.Sync
+	f.attached.add(in)
+	if in.sync || f.Ordered {
+		f.announce(in)
+	}
+	if !in.sync {
+		in.attach()
+	}
+}
+
+func (f *flatten[R]) announce(in *inner[R]) {
+	in.marked.Store(true)
+	f.events.Push(in)
+	f.Wake()
+}

@@ -1,0 +1,80 @@
+package operators
+
+import (
+	"math"
+
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
+)
+
+// DefaultPrefetch is how many items a boundary asks for ahead of demand.
+const DefaultPrefetch = 256
+
+// PublishOn emits on s, from a queue of prefetch items. A prefetch of zero
+// means the default: 256, or 1 behind a Latest stage.
+func PublishOn[T any](src Source[T], s scheduler.Scheduler, prefetch int) Source[T] {
+	check.NotNil("PublishOn", "scheduler", s != nil)
+	check.NotNegative("PublishOn", "prefetch", prefetch)
+	traits := stream.Traits{Latest: src.Traits.Latest && prefetch == 0}
+	if traits.Latest {
+		prefetch = 1
+	} else if prefetch == 0 {
+		prefetch = DefaultPrefetch
+	}
+	if s != scheduler.Immediate() {
+		traits.Ahead = int32(min(prefetch, math.MaxInt32))
+	}
+	return stream.New("PublishOn", traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
+		p := &publishOn[T]{out: out}
+		p.Init(run, down, p)
+		p.in.Init(run, &p.Pump, prefetch)
+		p.turns.init(&p.Pump, s, p.idle)
+		if run.Probe != nil {
+			run.Gauge(p.in.Queue.Len, prefetch)
+		}
+		if run.Seat != nil {
+			p.turns.seat = &run.Seat.Publishing
+			unseated := *run
+			unseated.Seat = nil
+			run = &unseated
+		}
+		src.Attach(run, p.in.PassiveOut(s != scheduler.Immediate()), p)
+	})
+}
+
+type publishOn[T any] struct {
+	stream.Pump
+	turns dispatcher
+	out   stream.Out[T]
+	in    stream.Inlet[T]
+}
+
+func (p *publishOn[T]) OnSubscribe(up reactive.Subscription) {
+	p.in.OnSubscribe(up)
+	p.Start()
+}
+
+func (p *publishOn[T]) OnEnd(end error) { p.in.OnEnd(end) }
+
+func (p *publishOn[T]) idle() bool {
+	ended, _ := p.in.Ended()
+	return !ended && (p.in.Queue.Len() == 0 || !p.Ready())
+}
+
+func (p *publishOn[T]) Drain() {
+	p.turns.sit()
+	for n := p.in.Queue.Len(); n > 0 && p.Ready(); n = p.in.Queue.Len() {
+		start := p.turns.startSlice(n)
+		if p.turns.endSlice(start, p.in.EmitRun(&p.Pump, &p.out, p.turns.slice)) {
+			return
+		}
+	}
+	if ended, end := p.in.Ended(); ended {
+		p.Finish(end)
+	}
+}
+
+func (p *publishOn[T]) Halt()                          { p.in.Cancel() }
+func (p *publishOn[T]) Release(reason reactive.Reason) { p.in.Release(reason) }
