@@ -59,7 +59,7 @@ func pullDirectly[T any](ctx context.Context, src Source[T], yield func(T, error
 // pullQueued takes items from a queue, so that no emitter ever waits for the body.
 // It reads ahead only of a boundary that does so itself.
 func pullQueued[T any](ctx context.Context, src Source[T], yield func(T, error) bool) (left bool, err error) {
-	p := &puller[T]{news: make(chan struct{}, 1), ahead: max(1, min(int(src.Traits.Ahead), DefaultPrefetch))}
+	p := &puller[T]{news: make(chan struct{}, 1), ahead: max(1, int(src.Traits.Ahead))}
 	p.open(ctx, "All")
 	defer func() {
 		p.Cancel()

@@ -170,7 +170,7 @@ func (f *flatten[R]) retire(in *inner[R], end error) {
 		f.Finish(end)
 	}
 	if in.known {
-		in.forget()
+		in.release(reactive.Failed) // only a failure leaves items unread
 		f.spare.Push(in)
 	} else {
 		f.attached.remove(in)

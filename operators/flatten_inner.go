@@ -19,58 +19,17 @@ type inner[R any] struct {
 	// marked is set while the inner is in the parent's events or backlog.
 	marked atomic.Bool
 
-	known bool
-	rest  known[R]
+	src Source[R]
 
-	src     Source[R]
+	known   bool
+	at, end int // the unread part of known items
+	cut     bool
+
 	sync    bool
 	started bool
 	passing bool // a Sync source's item is downstream
 
 	prev, next *inner[R]
-}
-
-// known is the unread part of known items, or of one value if items is nil.
-type known[R any] struct {
-	items   stream.Items[R]
-	value   R
-	at, end int
-	cut     bool
-}
-
-func (k *known[R]) emit(f *flatten[R]) {
-	if k.items == nil {
-		k.at++
-		f.Spend(f.next(k.value))
-		return
-	}
-	chunk := k.items.Chunk(k.at, f.Demand(), &f.scratch)
-	defer func() { k.at += f.Taken }()
-	stream.Emit(&f.Pump, &f.out, chunk[:min(len(chunk), k.end-k.at, maxSlice)])
-}
-
-func (k *known[R]) release(discard reactive.Discard[R], reason reactive.Reason) {
-	if k.items != nil {
-		discard.Items(stream.Unread(k.items, k.at), reason)
-	} else if k.at < k.end {
-		discard.Item(k.value, reason)
-	}
-	*k = known[R]{}
-}
-
-func (in *inner[R]) know(items stream.Items[R], value R) {
-	in.known, in.rest = true, known[R]{items: items, value: value, end: 1}
-	if items != nil {
-		in.rest.end = items.Len()
-	}
-}
-
-// forget prepares a retired inner of known items for its next use.
-func (in *inner[R]) forget() {
-	if in.rest.cut {
-		in.rest.release(stream.DiscardOf[R](in.parent.Run), reactive.Failed)
-	}
-	in.rest = known[R]{}
 }
 
 //go:noinline
@@ -137,7 +96,7 @@ func (in *inner[R]) emit() bool {
 		if !f.Ready() || !in.hasItems() {
 			return false
 		}
-		in.rest.emit(f)
+		f.emitKnown(in.src, &in.at, in.end)
 		return true
 	case !in.sync:
 		return in.EmitRun(&f.Pump, &f.out, maxSlice) > 0
@@ -160,10 +119,10 @@ func (in *inner[R]) hasItems() bool {
 		return in.sync || in.Queue.Len() > 0
 	}
 	// After a failure, known items count as accepted as far as a prefetch goes.
-	if f := in.parent; !in.rest.cut && f.failure.Load() != nil {
-		in.rest.cut, in.rest.end = true, in.rest.at+min(in.rest.end-in.rest.at, f.Prefetch)
+	if f := in.parent; !in.cut && f.failure.Load() != nil {
+		in.cut, in.end = true, in.at+min(in.end-in.at, f.Prefetch)
 	}
-	return in.rest.at < in.rest.end
+	return in.at < in.end
 }
 
 func (in *inner[R]) ended() (bool, error) {
@@ -175,7 +134,8 @@ func (in *inner[R]) ended() (bool, error) {
 
 func (in *inner[R]) release(reason reactive.Reason) {
 	if in.known {
-		in.rest.release(stream.DiscardOf[R](in.parent.Run), reason)
+		stream.DiscardUnread(in.parent.Run, in.src, in.at, reason)
+		in.src = Source[R]{}
 		return
 	}
 	in.marked.Store(false) // a late item announces itself again

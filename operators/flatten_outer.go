@@ -16,20 +16,17 @@ type flattenOuter[T, R any] struct {
 // took no place among the concurrent ones, so none has to be requested again.
 func (f *flattenOuter[T, R]) take(item T) bool {
 	src := f.fn(item)
-	items, value, known := stream.Known(&src)
-	if known && f.TryOwn() && f.passOwned(items, value) {
+	if stream.Known(src) >= 0 && f.TryOwn() && f.passOwned(src) {
 		return false
 	}
 	f.add(src)
 	return true
 }
 
-func (f *flatten[R]) passOwned(items stream.Items[R], value R) (passed bool) {
+func (f *flatten[R]) passOwned(src Source[R]) (passed bool) {
 	defer f.Disown()
-	if passed = f.canPass(items); passed {
-		f.pass(items, value)
-	}
-	return passed
+	passed = true // also if it panics
+	return f.backlog.Len() == 0 && f.events.Len() == 0 && f.failure.Load() == nil && f.pass(src)
 }
 
 // TakeAll owns the loop for a whole run of items whose inner streams are known.
@@ -57,65 +54,64 @@ func (f *flattenOuter[T, R]) passAll(outer []T, c *stream.Cursor) (src Source[R]
 	for c.More(len(outer)) {
 		c.Taken++
 		src = f.fn(outer[c.Taken-1])
-		items, value, known := stream.Known(&src)
-		if !known || !f.hasDemandFor(items) {
+		if value, isScalar := stream.Value(src); isScalar && f.Ready() {
+			f.Spend(f.next(value)) // what pass does, without the call
+		} else if !f.pass(src) {
 			return src, true
 		}
-		f.pass(items, value)
 	}
 	return src, false
 }
 
-// canPass reports whether known items may all be emitted now. Owner only.
-func (f *flatten[R]) canPass(items stream.Items[R]) bool {
-	return f.backlog.Len() == 0 && f.events.Len() == 0 && f.failure.Load() == nil && f.hasDemandFor(items)
-}
-
-func (f *flatten[R]) hasDemandFor(items stream.Items[R]) bool {
-	if items == nil {
-		return f.Ready()
+// pass emits all items of a known source, if there is demand for all. Owner only.
+func (f *flatten[R]) pass(src Source[R]) bool {
+	count := stream.Known(src)
+	if count < 0 || f.Demand() < int64(count) || f.Stopped() {
+		return false
 	}
-	return f.Demand() >= int64(items.Len()) && !f.Stopped()
+	at := 0
+	defer func() {
+		if at < count {
+			stream.DiscardUnread(f.Run, src, at, reactive.Cancelled)
+		}
+	}()
+	for at < count && !f.Stopped() && f.failure.Load() == nil {
+		f.emitKnown(src, &at, count)
+	}
+	return true
 }
 
-func (f *flatten[R]) pass(items stream.Items[R], value R) {
-	if items == nil {
+// emitKnown emits one run of a known source, and moves at past it, also if it
+// panics. There must be demand. Owner only.
+func (f *flatten[R]) emitKnown(src Source[R], at *int, end int) {
+	if value, isScalar := stream.Value(src); isScalar {
+		*at++
 		f.Spend(f.next(value))
 		return
 	}
-	f.passItems(items)
-}
-
-func (f *flatten[R]) passItems(items stream.Items[R]) {
-	rest := known[R]{items: items, end: items.Len()}
-	defer func() {
-		if rest.at < rest.end {
-			rest.release(stream.DiscardOf[R](f.Run), reactive.Cancelled)
-		}
-	}()
-	for rest.at < rest.end && !f.Stopped() && f.failure.Load() == nil {
-		rest.emit(f)
-	}
+	chunk := stream.Chunk(src, *at, f.Demand(), &f.scratch)
+	defer func() { *at += f.Taken }()
+	stream.Emit(&f.Pump, &f.out, chunk[:min(len(chunk), end-*at, maxSlice)])
 }
 
 // add makes src one of the concurrent inner streams.
 func (f *flatten[R]) add(src Source[R]) {
 	f.added.Add(1)
-	items, value, isKnown := stream.Known(&src)
+	count := stream.Known(src)
 	var in *inner[R]
-	if isKnown {
+	if count >= 0 {
 		in, _ = f.spare.Pop()
 	}
 	if in == nil {
 		in = &inner[R]{parent: f}
 	}
-	if isKnown {
-		in.know(items, value)
+	if in.src = src; count >= 0 {
+		in.known, in.at, in.end = true, 0, count
 		f.announce(in)
 		return
 	}
 	in.Init(f.Run, in, f.Prefetch)
-	in.src, in.sync = src, src.Traits.Mode == stream.Sync
+	in.sync = src.Traits.Mode == stream.Sync
 	f.attached.add(in)
 	if in.sync || f.Ordered {
 		f.announce(in)

@@ -2,7 +2,6 @@ package operators
 
 import (
 	"context"
-	"math"
 
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/demand"
@@ -41,7 +40,7 @@ func concurrently[T, R any, K comparable](src Source[T], key func(T) K, fn func(
 	if config.ReadAhead == 0 && !src.Traits.Latest {
 		config.ReadAhead = DefaultPrefetch
 	}
-	traits := stream.Traits{Ahead: int32(min(config.ReadAhead, math.MaxInt32))}
+	traits := stream.Traits{Ahead: uint16(min(config.ReadAhead, DefaultPrefetch))}
 	return stream.New(config.Name, traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
 		m := &mapAsync[T, R, K]{out: out}
 		m.Init(run, down, m)

@@ -1,8 +1,6 @@
 package operators
 
 import (
-	"math"
-
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/reactive"
@@ -24,7 +22,7 @@ func PublishOn[T any](src Source[T], s scheduler.Scheduler, prefetch int) Source
 		prefetch = DefaultPrefetch
 	}
 	if s != scheduler.Immediate() {
-		traits.Ahead = int32(min(prefetch, math.MaxInt32))
+		traits.Ahead = uint16(min(prefetch, DefaultPrefetch))
 	}
 	return stream.New("PublishOn", traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
 		p := &publishOn[T]{out: out}

@@ -20,17 +20,17 @@ func From[T any](publisher reactive.Publisher[T]) Source[T] {
 
 // Range emits count integers from start.
 func Range(start, count int) Source[int] {
-	check.NotNegative("Range", "count", count)
-	if count > 0 && start > math.MaxInt-(count-1) {
+	if count < 0 || count > 0 && start > math.MaxInt-(count-1) {
+		check.NotNegative("Range", "count", count)
 		check.Fail("Range", "count", "takes the last item past the largest int")
 	}
-	return stream.Integers("Range", start, count)
+	return stream.Integers(start, count)
 }
 
 // Just emits a copy of items.
 func Just[T any](items ...T) Source[T] {
 	if len(items) == 1 {
-		return stream.Scalar("Just", items[0])
+		return stream.Scalar(items[0])
 	}
 	return stream.Copy("Just", items)
 }

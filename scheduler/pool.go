@@ -65,11 +65,21 @@ func (p *pool) takeSlot() *slot {
 }
 
 func (s *slot) work() {
+	growStack(0)
 	task := s.first
 	s.first = nil
 	for ; task != nil; task = s.pool.nextTask(s) {
 		task(Worker{s})
 	}
+}
+
+// growStack makes a new goroutine's stack large enough for a pipeline while it
+// has no frames to move. Growing deep inside one costs several times as much.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [3 << 10]byte
+	return room[i]
 }
 
 // nextTask returns the oldest waiting task, or frees the slot and returns nil.

@@ -1,137 +1,135 @@
 package stream
 
-import "github.com/sluice/sluice/reactive"
+import (
+	"math"
 
-// chunkSize is how many computed items are prepared at a time.
-const chunkSize = 128
+	"github.com/sluice/sluice/reactive"
+)
 
-// Items is a source whose items are all known, and can be read without
-// subscribing and without running user code.
-type Items[T any] interface {
-	Len() int
-	// Chunk returns at least one item, starting at from, and need not return
-	// more than wanted. It may fill and return the caller's scratch.
-	Chunk(from int, wanted int64, scratch *[]T) []T
+// Known sources have all their items at hand. A stage can read those by
+// position, with no subscription, and no user code can tell.
+
+const (
+	// chunkSize is how many computed items are prepared at a time.
+	chunkSize = 256
+	// scalar is the Traits.inline of a source whose one item is its value.
+	scalar = -1
+)
+
+// Scalar returns a source of one item. It allocates nothing.
+func Scalar[T any](value T) Source[T] {
+	return Source[T]{Traits: Traits{Mode: Sync, inline: scalar}, value: value}
 }
 
-// Known returns the items of a source that needs no subscription. For a scalar
-// it returns the value and no Items.
-func Known[T any](s *Source[T]) (items Items[T], value T, ok bool) {
-	switch impl := s.impl.(type) {
-	case scalar[T]:
-		return nil, s.value, true
-	case *slice[T]:
-		return impl, value, true
-	case attachFunc[T]:
-		return nil, value, false
-	case nil:
-		return noItems[T]{}, value, true
+// Integers returns a source of count integers from start. It allocates nothing
+// unless count is huge.
+func Integers(start, count int) Source[int] {
+	if count <= math.MaxInt32 {
+		return Source[int]{Traits: Traits{Mode: Sync, inline: int32(count)}, value: start}
 	}
-	items, ok = s.impl.(Items[T])
-	return items, value, ok
+	return Source[int]{node: &node[int]{name: "Range", count: count}, Traits: Traits{Mode: Sync}, value: start}
 }
-
-// Unread returns the stored items from position from on. Computed items that
-// were never read do not exist, and need no discard.
-func Unread[T any](items Items[T], from int) []T {
-	if stored, ok := items.(*slice[T]); ok {
-		return stored.items[from:]
-	}
-	return nil
-}
-
-type noItems[T any] struct{}
-
-func (noItems[T]) Len() int                   { return 0 }
-func (noItems[T]) Chunk(int, int64, *[]T) []T { return nil }
-
-// scalar marks a source whose one item is in the Source itself.
-type scalar[T any] struct{}
-
-func (scalar[T]) attach(*Run, Out[T], Down) { panic("unreachable: Attach handles scalars") }
-
-// Scalar returns a source of one item.
-func Scalar[T any](name string, value T) Source[T] {
-	return Source[T]{impl: scalar[T]{}, name: name, Traits: Traits{Mode: Sync}, value: value}
-}
-
-type slice[T any] struct{ items []T }
 
 // Slice returns a source of items, which it does not copy.
 func Slice[T any](name string, items []T) Source[T] {
-	return Source[T]{impl: &slice[T]{items}, name: name, Traits: Traits{Mode: Sync}}
+	return Source[T]{node: &node[T]{name: name, stored: items, count: len(items)}, Traits: Traits{Mode: Sync}}
 }
 
 // Copy returns a source of a copy of items.
 func Copy[T any](name string, items []T) Source[T] {
-	return Source[T]{impl: copyOf(items), name: name, Traits: Traits{Mode: Sync}}
-}
-
-func single[T any](value T) *slice[T] { return copyOf([]T{value}) }
-
-func copyOf[T any](items []T) *slice[T] {
 	if len(items) > 2 {
-		return &slice[T]{append([]T(nil), items...)}
+		return Slice(name, append([]T(nil), items...))
 	}
 	short := new(struct { // one allocation instead of two
-		slice[T]
+		node[T]
 		array [2]T
 	})
-	short.items = short.array[:copy(short.array[:], items)]
-	return &short.slice
+	short.name, short.count = name, copy(short.array[:], items)
+	short.stored = short.array[:short.count]
+	return Source[T]{node: &short.node, Traits: Traits{Mode: Sync}}
 }
 
-func (s *slice[T]) Len() int                               { return len(s.items) }
-func (s *slice[T]) Chunk(from int, _ int64, _ *[]T) []T    { return s.items[from:] }
-func (s *slice[T]) attach(run *Run, out Out[T], down Down) { attachItems[T](s, run, out, down) }
-
-type integers struct{ start, count int }
-
-// Integers returns a source of count integers from start.
-func Integers(name string, start, count int) Source[int] {
-	return Source[int]{impl: &integers{start, count}, name: name, Traits: Traits{Mode: Sync}}
-}
-
-func (r *integers) Len() int { return r.count }
-
-func (r *integers) Chunk(from int, wanted int64, scratch *[]int) []int {
-	n := int(min(int64(min(r.count-from, chunkSize)), wanted))
-	if cap(*scratch) < n {
-		*scratch = make([]int, min(r.count, chunkSize))
+// Known returns the number of items of a known source, and -1 for any other.
+func Known[T any](s Source[T]) int {
+	switch {
+	case s.Traits.inline == scalar:
+		return 1
+	case s.Traits.inline > 0 || s.node == nil:
+		return int(s.Traits.inline)
+	case s.node.attach != nil:
+		return -1
 	}
-	chunk, first := (*scratch)[:n], r.start+from
-	for i := range chunk {
-		chunk[i] = first + i
+	return s.node.count
+}
+
+// Value returns the item of a scalar source.
+func Value[T any](s Source[T]) (value T, isScalar bool) { return s.value, s.Traits.inline == scalar }
+
+// Chunk returns items of a known source, from a position before its end: at
+// least one, and perhaps no more than wanted. It may fill and return scratch.
+func Chunk[T any](s Source[T], from int, wanted int64, scratch *[]T) []T {
+	if s.node != nil && s.node.stored != nil {
+		return s.node.stored[from:]
+	}
+	count := Known(s)
+	n := int(min(int64(min(count-from, chunkSize)), wanted))
+	if cap(*scratch) < n {
+		*scratch = make([]T, min(count, chunkSize))
+	}
+	chunk := (*scratch)[:n]
+	if chunk[0] = s.value; s.Traits.inline != scalar {
+		countUp((*any(scratch).(*[]int))[:n], from) // only Integers computes its items
 	}
 	return chunk
 }
 
-func (r *integers) attach(run *Run, out Out[int], down Down) { attachItems[int](r, run, out, down) }
+// countUp fills chunk with integers, from its first element plus offset.
+func countUp(chunk []int, offset int) {
+	next := chunk[0] + offset
+	for ; len(chunk) >= 4; chunk, next = chunk[4:], next+4 {
+		chunk[0], chunk[1], chunk[2], chunk[3] = next, next+1, next+2, next+3
+	}
+	for i := range chunk {
+		chunk[i] = next + i
+	}
+}
 
-// itemsPump emits known items.
-type itemsPump[T any] struct {
+// DiscardUnread discards the items of a known source from a position on.
+// Computed items that were never read do not exist, and need no discard.
+func DiscardUnread[T any](run *Run, s Source[T], from int, reason reactive.Reason) {
+	if value, isScalar := Value(s); isScalar && from == 0 {
+		DiscardOf[T](run).Item(value, reason)
+	} else if s.node != nil && from < len(s.node.stored) {
+		DiscardOf[T](run).Items(s.node.stored[from:], reason)
+	}
+}
+
+// knownPump emits the items of a known source.
+type knownPump[T any] struct {
 	Pump
 	out     Out[T]
-	items   Items[T]
+	src     Source[T]
 	chunk   []T
 	scratch []T
 	read    int
+	short   [2]T // the scratch of a short source
 }
 
-func attachItems[T any](items Items[T], run *Run, out Out[T], down Down) {
-	p := &itemsPump[T]{out: out, items: items}
+func attachKnown[T any](src Source[T], run *Run, out Out[T], down Down) {
+	p := &knownPump[T]{out: out, src: src}
+	p.scratch = p.short[:]
 	p.initSync(run, down, p)
 	p.Start()
 }
 
-func (p *itemsPump[T]) Drain() {
+func (p *knownPump[T]) Drain() {
 	for {
 		if len(p.chunk) == 0 {
-			if p.read == p.items.Len() {
+			if p.read == Known(p.src) {
 				p.Finish(nil)
 				return
 			}
-			p.chunk = p.items.Chunk(p.read, chunkSize, &p.scratch)
+			p.chunk = Chunk(p.src, p.read, chunkSize, &p.scratch)
 			p.read += len(p.chunk)
 		}
 		if !p.Ready() {
@@ -142,5 +140,5 @@ func (p *itemsPump[T]) Drain() {
 	}
 }
 
-func (p *itemsPump[T]) Halt()                   {}
-func (p *itemsPump[T]) Release(reactive.Reason) {}
+func (p *knownPump[T]) Halt()                   {}
+func (p *knownPump[T]) Release(reactive.Reason) {}

@@ -29,49 +29,66 @@ type Traits struct {
 	Mode Mode
 	// Latest is set behind a Latest stage, whose items go stale in a queue.
 	Latest bool
-	// Ahead is the prefetch of the boundary that emits, if requests never emit
-	// on the caller's goroutine; else zero.
-	Ahead int32
+	// Ahead is the prefetch of the boundary that emits, up to 256, if requests
+	// never emit on the caller's goroutine; else zero.
+	Ahead uint16
+
+	inline int32 // scalar, or how many integers count up from the Source's value
 }
 
 // Source is a cold recipe for a stream. The zero value is empty.
+//
+// FlatMap makes one per item. It has no more fields and words than the compiler
+// keeps in registers; one more makes that several times slower.
 type Source[T any] struct {
-	impl   attacher[T]
-	name   string
+	node   *node[T]
 	Traits Traits
-	value  T // of a scalar, so that Just(v) allocates nothing
+	value  T
 }
 
-type attacher[T any] interface {
-	attach(run *Run, out Out[T], down Down)
+type node[T any] struct {
+	name   string
+	attach func(*Run, Out[T], Down) // nil for a known source
+	stored []T
+	count  int
 }
-
-type attachFunc[T any] func(*Run, Out[T], Down)
-
-func (f attachFunc[T]) attach(run *Run, out Out[T], down Down) { f(run, out, down) }
 
 // New returns a source that calls attach for each subscription.
 func New[T any](name string, traits Traits, attach func(run *Run, out Out[T], down Down)) Source[T] {
-	return Source[T]{impl: attachFunc[T](attach), name: name, Traits: traits}
+	traits.inline = 0
+	return Source[T]{node: &node[T]{name: name, attach: attach}, Traits: traits}
 }
 
 // Named returns the source under another name.
 func Named[T any](s Source[T], name string) Source[T] {
-	s.name = name
+	renamed := new(node[T])
+	if s.node != nil {
+		*renamed = *s.node
+	}
+	renamed.name, s.node = name, renamed
 	return s
 }
 
 // Attach subscribes. It does not panic.
 func (s Source[T]) Attach(run *Run, out Out[T], down Down) {
 	if run.Observer != nil {
-		run, out, down = tap(s.name, run, out, down)
+		run, out, down = tap(nameOf(s), run, out, down)
 	}
-	switch s.impl.(type) {
-	case nil:
-		attachItems[T](&slice[T]{}, run, out, down)
-	case scalar[T]:
-		attachItems[T](single(s.value), run, out, down)
-	default:
-		s.impl.attach(run, out, down)
+	if s.node != nil && s.node.attach != nil {
+		s.node.attach(run, out, down)
+	} else {
+		attachKnown(s, run, out, down)
 	}
+}
+
+func nameOf[T any](s Source[T]) string {
+	switch {
+	case s.node != nil:
+		return s.node.name
+	case s.Traits.inline == scalar:
+		return "Just"
+	case s.Traits.inline > 0:
+		return "Range"
+	}
+	return "Empty"
 }

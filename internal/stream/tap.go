@@ -9,9 +9,6 @@ import (
 // tap puts a probe on the edge between a stage and its downstream. It is the
 // one place where an observer enters a run.
 func tap[T any](name string, run *Run, out Out[T], down Down) (*Run, Out[T], Down) {
-	if name == "" {
-		name = "Empty"
-	}
 	probe := run.Observer.Stage(name)
 	watched := *run
 	watched.Observer, watched.Probe = probe, probe
