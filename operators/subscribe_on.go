@@ -108,7 +108,13 @@ func (o *subscribeOn) askFree() {
 func (o *subscribeOn) Halt()                   { o.up.Cancel() }
 func (o *subscribeOn) Release(reactive.Reason) {}
 
-func (o *subscribeOn) OnSubscribe(pump reactive.Subscription) { o.down.OnSubscribe(pump) }
+func (o *subscribeOn) OnSubscribe(reactive.Subscription) { o.down.OnSubscribe(o) }
+
+// Cancel reaches the emitter itself, for Halt may be under way on another goroutine.
+func (o *subscribeOn) Cancel() {
+	o.Pump.Cancel()
+	o.up.Cancel()
+}
 
 // OnEnd is the pump's own end. Once attached, upstream's end is the one that
 // counts, since only that is sure to follow the last item.

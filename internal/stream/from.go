@@ -103,8 +103,11 @@ func (f *foreign[T]) Drain() {
 	if ended {
 		f.Finish(end)
 	} else if total := f.requested.Load(); total > f.asked && f.up.state.Load()&subscribed != 0 {
-		f.Owe(&f.up, f.requested.Less(f.asked))
-		f.asked = total
+		n := total - f.asked
+		if f.asked = total; total == reactive.Unbounded {
+			n = total
+		}
+		f.Owe(&f.up, n)
 	}
 }
 

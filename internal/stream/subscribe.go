@@ -70,7 +70,7 @@ func (e *edge) Cancel() {
 
 func (e *edge) OnEnd(end error) {
 	result := e.Result(end)
-	e.state.Or(cancelled) // later calls on the subscription do nothing
+	e.state.Or(cancelled | halted) // later calls on the subscription do nothing
 	signals := e.signals
 	e.Run.Scope.Report(reactive.Try(func() error {
 		switch {

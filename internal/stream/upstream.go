@@ -15,6 +15,7 @@ type Upstream struct {
 const (
 	subscribed = 1 << iota
 	cancelled
+	halted // a Cancel has reached the emitter
 )
 
 // Set stores the subscription, or cancels it if Cancel came first.
@@ -28,10 +29,12 @@ func (u *Upstream) Set(subscription reactive.Subscription) {
 // Request forwards demand. It must follow Set.
 func (u *Upstream) Request(n int64) { u.subscription.Request(n) }
 
-// Cancel is safe from any goroutine, at any time.
+// Cancel is safe from any goroutine, at any time. It does not rely on another
+// call that is still on its way, since its caller counts on no further item.
 func (u *Upstream) Cancel() {
-	if u.state.Load()&cancelled == 0 && u.state.Or(cancelled) == subscribed {
+	if u.state.Load()&halted == 0 && u.state.Or(cancelled)&subscribed != 0 {
 		u.subscription.Cancel()
+		u.state.Or(halted)
 	}
 }
 
