@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [servers]
+  build-tags: [servers, explore]
   allow-parallel-runners: true
 
 linters:

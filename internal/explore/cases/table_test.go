@@ -1,0 +1,75 @@
+//go:build explore
+
+package cases
+
+import (
+	"context"
+
+	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/scheduler"
+	"github.com/sluice/sluice/sink"
+)
+
+func same(_ context.Context, item int) (int, error) { return item, nil }
+
+func even(item int) bool { return item%2 == 0 }
+
+// inner uses up an item, and gives two new ones in one of the three ways that Flatten reads.
+func (w *world) inner(item int) ints {
+	w.used = append(w.used, item)
+	switch first := 10 * (item + 1); item % 3 {
+	case 0:
+		return w.in(first, 2)
+	case 1:
+		w.emitted = append(w.emitted, first, first+1)
+		return flux.Just(first, first+1)
+	default:
+		return w.pulled(first, 2)
+	}
+}
+
+// created has two producers offer two items each.
+func (w *world) created(strategy sink.Strategy) ints {
+	return flux.Create(strategy, func(ctx context.Context, s *sink.Sink[int]) error {
+		return flux.Just(0, 2).MapAsync(2, func(_ context.Context, first int) (int, error) {
+			for item := first; item < first+2; item++ {
+				w.emitted = append(w.emitted, item)
+				s.Next(item)
+			}
+			return 0, nil
+		}).ForEach(context.Background(), func(int) error { return nil })
+	})
+}
+
+func hop(f ints) ints { return f.PublishOn(scheduler.Single(), flux.Prefetch(2)) }
+
+var pipelines = map[string]pipeline{
+	"From":             {ordered: true, build: func(w *world) ints { return w.in(0, 4) }},
+	"Take":             {ordered: true, lossy: true, build: func(w *world) ints { return hop(w.in(0, 5)).Take(4).Filter(even) }},
+	"PublishOn":        {ordered: true, build: func(w *world) ints { return hop(w.in(0, 5)) }},
+	"PublishOn/pulled": {ordered: true, build: func(w *world) ints { return hop(hop(w.pulled(0, 5))) }},
+	"SubscribeOn":      {ordered: true, build: func(w *world) ints { return w.in(0, 4).SubscribeOn(scheduler.Single()) }},
+	"SubscribeOn/one slot": {ordered: true, build: func(w *world) ints {
+		s := scheduler.Single()
+		return w.pulled(0, 3).ConcatMap(w.inner).SubscribeOn(s).PublishOn(s, flux.Prefetch(2))
+	}},
+	"SubscribeOn/TryMap": {ordered: true, lossy: true, build: func(w *world) ints {
+		check := w.failOn(0)
+		return w.pulled(0, 4).SubscribeOn(scheduler.Immediate()).TryMap(func(item int) (int, error) { return item, check(item) })
+	}},
+	"MapAsync":           {ordered: true, build: func(w *world) ints { return w.in(0, 5).MapAsync(2, same, flux.Prefetch(1)) }},
+	"MapAsync/unordered": {build: func(w *world) ints { return w.in(0, 4).MapAsync(2, same, flux.Unordered()) }},
+	"MapByKey":           {build: func(w *world) ints { return w.in(0, 5).MapByKey(2, even, same, flux.Prefetch(1)) }},
+	"FlatMap":            {build: func(w *world) ints { return w.in(0, 4).FlatMap(w.inner, flux.Concurrency(3), flux.Prefetch(1)) }},
+	"FlatMap/pulled":     {build: func(w *world) ints { return w.pulled(0, 4).FlatMap(w.inner) }},
+	"FlatMap/ordered":    {ordered: true, build: func(w *world) ints { return w.in(0, 4).FlatMap(w.inner, flux.Ordered()) }},
+	"ConcatMap":          {ordered: true, build: func(w *world) ints { return hop(w.in(0, 4)).ConcatMap(w.inner) }},
+	"Buffer": {ordered: true, build: func(w *world) ints {
+		return w.in(0, 5).Buffer(2).ConcatMap(flux.FromSlice)
+	}},
+	"Create/Buffer(0)": {build: func(w *world) ints { return w.created(sink.Buffer(0)) }},
+	"Create/Buffer(1)": {lossy: true, build: func(w *world) ints { return w.created(sink.Buffer(1)).Filter(even) }},
+	"Create/hop":       {build: func(w *world) ints { return hop(w.created(sink.Buffer(2))) }},
+	"Create/Latest":    {lossy: true, build: func(w *world) ints { return w.created(sink.Latest()).Filter(even) }},
+	"Create/Drop":      {lossy: true, build: func(w *world) ints { return w.created(sink.Drop()) }},
+}
