@@ -36,9 +36,6 @@ func isGood(state uint64, turn uint32) bool {
 
 func isDone(state uint64) bool { return state&(openMask|abandoned) == 0 }
 
-// isSettled reports whether there is no point in waiting for the record.
-func isSettled(state uint64) bool { return state&openMask == 0 || state&abandoned != 0 }
-
 // spend uses up the ticket numbered turn, and reports whether it was good.
 func (c *cell) spend(turn uint32, how uint64) bool {
 	own := c == &c.entry.cell

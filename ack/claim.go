@@ -2,6 +2,7 @@ package ack
 
 import (
 	"context"
+	"slices"
 	"sort"
 	"sync"
 	"sync/atomic"
@@ -37,6 +38,8 @@ type Claim struct {
 	appended int64 // index that the next record will get
 	end      int64 // the offset after all that was appended
 	bytes    int64
+	done     int64   // records that are collected
+	finished []int64 // their offsets, in a journalled claim, until they are taken
 }
 
 // A run is the records of one Append, which share their memory.
@@ -105,6 +108,14 @@ func (c *Claim) Issue(out []Envelope[*Record], limit int) []Envelope[*Record] {
 	return out
 }
 
+// Recall puts the n records that were issued last back in the queue. Their
+// envelopes must not have been used.
+func (c *Claim) Recall(n int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.issued -= int64(n)
+}
+
 // between yields the entries with an index in [from, to). The caller holds mu.
 func (c *Claim) between(from, to int64) func(func(*entry) bool) {
 	return func(yield func(*entry) bool) {
@@ -124,8 +135,8 @@ func (r run) end() int64 { return r.entries[0].index + int64(len(r.entries)) }
 // Progress is the state of a claim at one moment.
 type Progress struct {
 	Position  int64 // all before this offset is done
-	Done      int64 // records before Position
-	InFlight  int   // issued records from Position on, done or not
+	Done      int64 // records collected
+	InFlight  int   // records issued and not collected
 	Queued    int   // records that are not yet issued
 	Bytes     int64 // memory of the records in flight and queued
 	Abandoned bool  // a cancel or an error dropped the record at Position
@@ -136,22 +147,60 @@ type Progress struct {
 func (c *Claim) Collect() Progress {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	p := Progress{Position: c.end}
+	switch {
+	case c.Fenced():
+	case c.ledger.Journalled:
+		c.collectAnywhere()
+	default:
+		c.collectPrefix()
+	}
+	p := Progress{
+		Position: c.end, Done: c.done, Bytes: c.bytes,
+		InFlight: int(c.issued - c.done), Queued: int(c.appended - c.issued),
+	}
 	for e := range c.between(c.head, c.appended) {
-		if state := e.state.Load(); !isDone(state) || c.Fenced() {
-			p.Position, p.Abandoned = e.offset, state&abandoned != 0
+		p.Position, p.Abandoned = e.offset, e.state.Load()&abandoned != 0
+		break
+	}
+	return p
+}
+
+func (c *Claim) collectPrefix() {
+	for e := range c.between(c.head, c.issued) {
+		if !isDone(e.state.Load()) {
 			break
 		}
 		c.head++
 	}
+	c.done = c.head
 	for len(c.runs) > 0 && c.runs[0].end() <= c.head {
 		c.bytes -= c.runs[0].bytes
 		c.runs[0] = run{}
 		c.runs = c.runs[1:]
 	}
-	p.Done, p.Bytes = c.head, c.bytes
-	p.InFlight, p.Queued = int(c.issued-c.head), int(c.appended-c.issued)
-	return p
+}
+
+func (c *Claim) collectAnywhere() {
+	c.runs = slices.DeleteFunc(c.runs, func(r run) bool {
+		e := &r.entries[0]
+		if !isDone(e.state.Load()) {
+			return false
+		}
+		c.done++
+		c.bytes -= r.bytes
+		c.finished = append(c.finished, e.offset)
+		return true
+	})
+}
+
+// Finished returns the offsets that a journalled claim has collected since the
+// last call.
+func (c *Claim) Finished() []int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	offsets := c.finished
+	c.finished = nil
+	return offsets
 }
 
 // Fence ends the claim: later acks change nothing, and its context ends.

@@ -6,12 +6,15 @@ import (
 )
 
 // A Ledger is what the claims of one run of a source have in common. Make it
-// with [NewLedger], and set DeadLetter and Store before the first claim.
+// with [NewLedger], and set its first three fields before the first claim.
 type Ledger struct {
 	// DeadLetter stores a rejected record. Without it, rejections are errors.
 	DeadLetter func(ctx context.Context, record *Record, cause error) error
 	// Store holds the offsets if delivery is exactly once, and is nil otherwise.
 	Store OffsetStore
+	// Journalled makes claims collect a done record wherever it stands, since a
+	// journal remembers those before it. Append then takes one record at a time.
+	Journalled bool
 	// Fail ends the source. It does not block.
 	Fail func(error)
 	// Changed rings when a record is settled or a claim is fenced.
