@@ -1,0 +1,182 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/sluice/sluice/ack"
+)
+
+const (
+	tick              = 50 * time.Millisecond
+	lastCommitTimeout = 5 * time.Second
+)
+
+// A session is one generation of the group: it claims the member's partitions,
+// looks after them, drains them and commits.
+//
+// All of it happens inside sarama's Setup hook, while sarama sends heartbeats.
+// So sarama never starts its partition consumers, which buffer a decompressed
+// fetch each, without a common bound, and hide the gaps at the end of a log.
+type session struct {
+	*run
+	member member
+	owned  []*partition
+	err    error
+}
+
+var errSessionOver = errors.New("kafka: the session is over")
+
+func (s *session) Setup(membership sarama.ConsumerGroupSession) error {
+	s.member = member{s.group, membership.MemberID(), membership.GenerationID()}
+	var places []place
+	for topic, partitions := range membership.Claims() {
+		for _, partition := range partitions {
+			places = append(places, place{topic, partition})
+		}
+	}
+	s.err = s.serve(membership.Context(), places)
+	return errSessionOver
+}
+
+func (*session) Cleanup(sarama.ConsumerGroupSession) error { return nil }
+
+func (*session) ConsumeClaim(sarama.ConsumerGroupSession, sarama.ConsumerGroupClaim) error {
+	return nil
+}
+
+func (s *session) serve(membership context.Context, places []place) error {
+	ctx, stop := context.WithCancelCause(membership)
+	defer stop(nil)
+	if err := s.claim(ctx, places); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	s.committing.Store(true)
+	defer s.committing.Store(false)
+	s.unsaved = nil
+	s.rebalances.Add(1)
+	s.log.Info("kafka: partitions assigned", "group", s.group, "generation", s.member.generation, "partitions", len(places))
+
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	workers.Go(func() { s.fetchAll(ctx) })
+	workers.Go(func() { s.watchTopics(ctx, stop) })
+	workers.Go(func() { s.watchProgress(ctx, stop) })
+	for ctx.Err() == nil {
+		s.checkpoint(ctx, stop)
+		pause(ctx, s.commitInterval)
+	}
+	s.finish(membership, isEviction(context.Cause(ctx)))
+	return nil
+}
+
+// checkpoint saves the progress so far. A failure is made up for by the next one.
+func (s *session) checkpoint(ctx context.Context, stop context.CancelCauseFunc) {
+	err := s.save(ctx)
+	switch {
+	case isEviction(err):
+		s.log.Warn("kafka: evicted from the group", "group", s.group, "error", err)
+		stop(err)
+	case ctx.Err() == nil:
+		s.endure(err)
+	}
+}
+
+// finish drains the partitions, commits for the last time and fences them.
+func (s *session) finish(membership context.Context, evicted bool) {
+	if s.journal == nil {
+		defer s.release(everyPartition)
+		s.closeAll()
+		if !evicted {
+			s.drain(func(ctx context.Context) bool { return isEviction(s.save(ctx)) })
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(membership), lastCommitTimeout)
+	defer cancel()
+	s.unsaved = persist(ctx, lastCommitTimeout, func() error { return s.save(ctx) })
+	if s.unsaved != nil && s.ending.Err() == nil {
+		s.log.Warn("kafka: the partitions' next owner will repeat some records", "group", s.group, "error", s.unsaved)
+	}
+	if s.unsaved == nil && s.reachedEnd.Load() && s.failure.Load() == nil && s.ctx.Err() == nil && slices.ContainsFunc(s.owned, s.isShort) {
+		s.unsaved = ErrUnfinished
+	}
+}
+
+// isShort reports whether p was not committed to its end, for a reason that
+// nobody else reports.
+func (s *session) isShort(p *partition) bool {
+	return p.committed < s.ends[p.place] && (p.claim.Fenced() || !s.survey().anyAbandoned)
+}
+
+// save records progress: in the journal or the offset store, and then in Kafka.
+func (s *session) save(ctx context.Context) error {
+	err := s.saveOutside(ctx)
+	marks := map[place]mark{}
+	for _, p := range s.owned {
+		if offset := s.position(p); offset != p.committed && !p.claim.Fenced() {
+			marks[p.place] = mark{offset, p.claim.Partition().TopicID}
+		}
+	}
+	if len(marks) == 0 {
+		return err
+	}
+	if err := s.link.commit(s.member, marks); err != nil {
+		s.commitFailures.Add(1)
+		return err
+	}
+	s.commits.Add(1)
+	s.lastError.Store(nil)
+	for _, p := range s.owned {
+		if m, ok := marks[p.place]; ok {
+			p.committed = m.offset
+		}
+	}
+	return err
+}
+
+// saveOutside brings the journal or the offset store up to date.
+func (s *session) saveOutside(ctx context.Context) error {
+	// A store waits out an outage, and commits to Kafka should go on meanwhile.
+	ctx, cancel := context.WithTimeout(ctx, lastCommitTimeout)
+	defer cancel()
+	if s.journal != nil {
+		return s.trimJournal(ctx)
+	}
+	if s.ledger.Store == nil {
+		return nil
+	}
+	for _, p := range s.owned {
+		if err := p.claim.Advance(ctx); err != nil {
+			return storeError(ctx, p.place, err)
+		}
+	}
+	return nil
+}
+
+// position returns the offset that may be committed.
+func (s *session) position(p *partition) int64 {
+	switch {
+	case s.journal != nil:
+		return p.next.Load()
+	case s.ledger.Store != nil:
+		return p.claim.Stored()
+	}
+	return p.claim.Collect().Position
+}
+
+func storeError(ctx context.Context, p place, err error) error {
+	err = fmt.Errorf("kafka: the stored offset of %v: %w", p, err)
+	if ctx.Err() != nil || errors.Is(err, ack.ErrMoved) {
+		return err
+	}
+	return finalError{err}
+}

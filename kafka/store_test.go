@@ -1,0 +1,129 @@
+package kafka_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/kafka"
+	"github.com/sluice/sluice/reactive"
+)
+
+// A memoryStore holds the offset of one partition.
+type memoryStore struct {
+	mu      sync.Mutex
+	next    int64
+	topicID string
+}
+
+func (s *memoryStore) Load(context.Context, ack.Partition) (int64, string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.next, s.topicID, nil
+}
+
+func (s *memoryStore) Advance(_ context.Context, p ack.Partition, from, to int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.next != from && s.next != to {
+		return ack.ErrMoved
+	}
+	s.next, s.topicID = to, p.TopicID
+	return nil
+}
+
+// write does what an exactly-once writer does with a batch.
+func (s *memoryStore) write(batch []kafka.Message) {
+	moves := ack.Begin(batch)
+	for _, m := range moves {
+		if s.Advance(context.Background(), m.Claim.Partition(), m.From, m.To) != nil {
+			m.Lost()
+		}
+	}
+	moves.End(true)
+	ack.All(batch)
+}
+
+func (f *fixture) tapInto(store ack.OffsetStore, demand int64, options ...kafka.Option) *tap {
+	return subscribe(ack.WithStore(patient(f.t), store), f.t, f.consumer(options...), demand)
+}
+
+func TestStoredOffsetIsTheTruth(t *testing.T) {
+	f := newFixture(t, 1)
+	f.fill(0, 6)
+	f.wantToRead("0 1 2 3 4 5")
+	store := &memoryStore{next: 2}
+	p := f.tapInto(store, 4, kafka.UntilEnd())
+	got := p.take(4)
+	f.awaitCommit(0, 2)
+	store.write(got[:2])
+	reactive.Settle(got[2:], reactive.Filtered) // no row follows these
+	must(t, p.result())
+	if got[0].Value.Offset != 2 || store.next != 6 {
+		t.Fatalf("read from %d, stored %d", got[0].Value.Offset, store.next)
+	}
+	f.wantCommitted(0, 6)
+}
+
+func TestLostCompareAndSetRestartsFromTheStore(t *testing.T) {
+	f := newFixture(t, 1)
+	f.fill(0, 6)
+	store := &memoryStore{next: ack.NoOffset}
+	p := f.tapInto(store, 2)
+	got := p.take(2)
+	must(t, store.Advance(t.Context(), got[0].Claim().Partition(), 0, 4)) // a zombie
+	store.write(got)
+	p.await("a new claim", func(s kafka.Stats) bool { return s.Rebalances == 2 })
+	p.Request(1)
+	if next := p.take(1)[0].Value; next.Offset != 4 {
+		t.Fatal(next)
+	}
+}
+
+func TestStoredOffsetOfAnEarlierTopicIsRefused(t *testing.T) {
+	f := newFixture(t, 1)
+	f.fill(0, 6)
+	err := f.tapInto(&memoryStore{next: 2, topicID: "earlier"}, 1).result()
+	wantError(t, err, "had id earlier", "rewind")
+	if !errors.Is(err, kafka.ErrTopicRecreated) {
+		t.Fatal(err)
+	}
+}
+
+func TestDeadLetterTopic(t *testing.T) {
+	f := newFixture(t, 1)
+	letters := f.Topic(t, 1)
+	f.ProduceValues(t, f.topic, "1")
+	f.Produce(t, f.topic, &kgo.Record{Key: []byte("k"), Value: []byte("\xff{"), Headers: []kgo.RecordHeader{{Key: "own", Value: []byte("x")}}}, &kgo.Record{})
+	c := f.consumer(kafka.UntilEnd(), kafka.DeadLetterTopic(letters))
+	sum := 0
+	must(t, c.Records().TryMap(kafka.JSON[int]).ForEach(patient(t), func(e ack.Envelope[int]) error {
+		sum += e.Value
+		e.Ack()
+		return nil
+	}))
+	f.wantCommitted(0, 3)
+	got := f.Read(t, letters, 2)
+	headers := map[string]string{}
+	for _, header := range got[0].Headers {
+		headers[header.Key] = string(header.Value)
+	}
+	if string(got[0].Key) != "k" || string(got[0].Value) != "\xff{" || got[1].Value != nil || sum != 1 || c.Stats().DeadLetters != 2 ||
+		headers["own"] != "x" || headers["sluice.topic"] != f.topic || headers["sluice.offset"] != "1" || headers["sluice.error"] == "" {
+		t.Fatalf("%+v %v", got[0], headers)
+	}
+}
+
+func TestOffsetStaysWhenTheDeadLetterFailsToo(t *testing.T) {
+	f := newFixture(t, 1)
+	f.ProduceValues(t, f.topic, "1", strings.Repeat("x", 5000), "3")
+	c := f.consumer(kafka.DeadLetterTopic(f.Topic(t, 1, "max.message.bytes=1000")))
+	err := c.Records().TryMap(kafka.JSON[int]).ForEach(patient(t), func(e ack.Envelope[int]) error { e.Ack(); return nil })
+	wantError(t, err, "offset 1", "invalid character", "dead-lettering it failed too")
+	f.wantCommitted(0, 1)
+}

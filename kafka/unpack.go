@@ -1,0 +1,131 @@
+package kafka
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/IBM/sarama"
+)
+
+// What a record and a header cost beside their bytes: the struct, and for a
+// record its entry in the claim.
+const (
+	recordOverhead = int64(unsafe.Sizeof(Record{})) + 64
+	headerOverhead = int64(unsafe.Sizeof(Header{}))
+)
+
+var errOldFormat = finalError{errors.New("the records are in the message format of Kafka 0.10 or earlier, which is not supported")}
+
+// A haul is what one fetch brought for one partition.
+type haul struct {
+	records []Record
+	next    int64 // the offset to fetch after it
+	bytes   int64 // that it unpacked to, with what was left out
+}
+
+// unpack returns the records of block with offsets in [from, limit), without
+// transaction markers and aborted records.
+func unpack(at place, block *sarama.FetchResponseBlock, from, limit int64) (haul, error) {
+	if block.Err != sarama.ErrNoError {
+		return haul{}, block.Err
+	}
+	count := 0
+	for _, set := range block.RecordsSet {
+		if set.RecordBatch != nil {
+			count += len(set.RecordBatch.Records)
+		} else if len(set.MsgSet.Messages) > 0 {
+			return haul{}, errOldFormat
+		}
+	}
+	h := haul{records: make([]Record, 0, count), next: from}
+	if len(block.RecordsSet) == 0 {
+		h.next = max(from, afterEmptyBatches(block))
+	}
+	aborts := newAborts(block.AbortedTransactions)
+	for _, set := range block.RecordsSet {
+		batch := set.RecordBatch
+		if batch == nil || batch.PartialTrailingRecord {
+			if batch != nil {
+				h.next = max(h.next, batch.FirstOffset)
+			}
+			break
+		}
+		h.next = max(h.next, batch.LastOffset()+1)
+		wanted := !aborts.hides(batch)
+		for _, raw := range batch.Records {
+			record := convert(at, batch, raw)
+			h.bytes += sizeOf(&record)
+			if wanted && record.Offset >= from && record.Offset < limit {
+				h.records = append(h.records, record)
+			}
+		}
+	}
+	h.next = min(h.next, limit)
+	return h, nil
+}
+
+func convert(at place, batch *sarama.RecordBatch, raw *sarama.Record) Record {
+	record := Record{
+		Topic: at.topic, Partition: at.partition, Offset: batch.FirstOffset + raw.OffsetDelta,
+		Time: batch.MaxTimestamp, Key: slices.Clip(raw.Key), Value: slices.Clip(raw.Value),
+	}
+	if !batch.LogAppendTime {
+		record.Time = batch.FirstTimestamp.Add(raw.TimestampDelta)
+	}
+	if len(raw.Headers) > 0 {
+		record.Headers = make([]Header, len(raw.Headers))
+		for i, header := range raw.Headers {
+			record.Headers[i] = Header{Key: slices.Clip(header.Key), Value: slices.Clip(header.Value)}
+		}
+	}
+	return record
+}
+
+func sizeOf(record *Record) int64 {
+	size := recordOverhead + int64(len(record.Key)+len(record.Value))
+	for _, header := range record.Headers {
+		size += headerOverhead + int64(len(header.Key)+len(header.Value))
+	}
+	return size
+}
+
+// afterEmptyBatches returns the offset after a fetch of nothing but batches
+// that compaction has emptied. sarama drops those, and keeps this to itself.
+func afterEmptyBatches(block *sarama.FetchResponseBlock) int64 {
+	next := reflect.ValueOf(block).Elem().FieldByName("recordsNextOffset")
+	if next.Kind() != reflect.Pointer || next.IsNil() {
+		return 0
+	}
+	return next.Elem().Int()
+}
+
+// aborts follows the aborted transactions of a fetch, batch by batch.
+type aborts struct {
+	ahead []*sarama.AbortedTransaction
+	open  map[int64]bool // by producer
+}
+
+func newAborts(transactions []*sarama.AbortedTransaction) aborts {
+	slices.SortFunc(transactions, func(a, b *sarama.AbortedTransaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
+	return aborts{transactions, map[int64]bool{}}
+}
+
+// hides reports whether batch is a marker, or part of an aborted transaction.
+func (a *aborts) hides(batch *sarama.RecordBatch) bool {
+	for len(a.ahead) > 0 && a.ahead[0].FirstOffset <= batch.LastOffset() {
+		a.open[a.ahead[0].ProducerID] = true
+		a.ahead = a.ahead[1:]
+	}
+	if !batch.Control {
+		return batch.IsTransactional && a.open[batch.ProducerID]
+	}
+	// A marker's key is a version and a type, of 16 bits each.
+	if key := batch.Records[0].Key; len(key) >= 4 && binary.BigEndian.Uint16(key[2:]) == uint16(sarama.ControlRecordAbort) {
+		delete(a.open, batch.ProducerID)
+	}
+	return true
+}
