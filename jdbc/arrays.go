@@ -32,12 +32,12 @@ func (s *shape) unnest() string {
 func (b *binder) bindArrays(c *cells, rows []batchRow) []driver.NamedValue {
 	b.args = b.args[:0]
 	for i := range rows[0].shape.params {
-		array := append(b.array[:0], '{')
+		b.array = append(b.array[:0], '{')
 		for _, row := range rows {
-			array = append(appendElement(array, c.values[row.first+i], c.text), ',')
+			b.array = append(appendElement(b.array, c.values[row.first+i], c.text), ',')
 		}
-		array[len(array)-1] = '}'
-		b.array, b.args = array, append(b.args, driver.NamedValue{Ordinal: i + 1, Value: string(array)})
+		b.array[len(b.array)-1] = '}'
+		b.args = append(b.args, driver.NamedValue{Ordinal: i + 1, Value: string(b.array)})
 	}
 	return b.args
 }

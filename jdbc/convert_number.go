@@ -104,12 +104,12 @@ func fitsDouble(n literal.Number) bool {
 
 // untypedNumber sets a number in a column whose type says nothing of numbers.
 func (c Cell) untypedNumber(s string) {
-	n, ok := literal.ParseNumber(s)
-	if !ok || c.row.table.Dialect != SQLite {
+	switch n, ok := literal.ParseNumber(s); {
+	case !ok || c.row.table.Dialect != SQLite:
 		c.untypedText(s)
-	} else if n.Fits(maxWholeDigits) && n.Exact(maxFractionDigits) {
+	case n.Fits(maxWholeDigits) && n.Exact(maxFractionDigits):
 		c.setSQLiteNumber(s, n)
-	} else {
+	default:
 		c.refuseValue(s, "is out of range")
 	}
 }

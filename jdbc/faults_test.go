@@ -3,6 +3,8 @@
 package jdbc_test
 
 import (
+	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
@@ -217,7 +219,8 @@ func TestMissingPrivilegeIsRefusedWithTheWayForward(t *testing.T) {
 		wantError(t, err, "cannot create the offset table", "CREATE TABLE IF NOT EXISTS")
 		wantEqual(t, "is ErrExactlyOnce", errors.Is(err, jdbc.ErrExactlyOnce), true)
 
-		db.Exec(t, err.Error()[strings.Index(err.Error(), "CREATE TABLE IF NOT EXISTS"):])
+		_, statement, _ := strings.Cut(err.Error(), "on it: ")
+		db.Exec(t, statement)
 		grant("SELECT, INSERT ON sluice_offsets")
 		wantError(t, w.Write(t.Context(), from[string]()), "GRANT SELECT, INSERT, UPDATE")
 
@@ -240,5 +243,82 @@ func TestOpenSetsSafeSessions(t *testing.T) {
 		must(t, err)
 		address := url.URL{Scheme: "mysql", User: url.UserPassword(config.User, config.Passwd), Host: config.Addr, Path: config.DBName, RawQuery: "sql_mode=''"}
 		wantRows(t, &database{DB: open(t, address.String())}, "SELECT @@time_zone, @@sql_mode, @@character_set_client", "+00:00|STRICT_ALL_TABLES|utf8mb4")
+	})
+}
+
+func TestTransactRetriesADeadlockFromTheStart(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		create(t, db, fruit)
+		tries := 0
+		must(t, deadlock(t, db, func() error {
+			return transact(t.Context(), db.DB, func(ctx context.Context, tx *jdbc.Tx) error {
+				tries++
+				// Even a body that ignores errors must leave nothing of a lost try behind.
+				_ = exec(ctx, tx, "UPDATE t SET name='mine' WHERE id=1")
+				_ = exec(ctx, tx, "UPDATE t SET name='mine' WHERE id=2")
+				_ = exec(ctx, tx, fmt.Sprintf("INSERT INTO t (id) VALUES (-%d)", tries))
+				return nil
+			})
+		}))
+		wantRows(t, db, "SELECT * FROM t WHERE id<3 ORDER BY id", "-2|NULL", "1|mine", "2|mine")
+	})
+}
+
+func TestIsolation(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		create(t, db, "id INT")
+		for level, want := range map[sql.IsolationLevel]int{sql.LevelReadCommitted: 1, sql.LevelRepeatableRead: 0} {
+			must(t, transact(t.Context(), db.DB, func(ctx context.Context, tx *jdbc.Tx) error {
+				count := jdbc.QueryRow[int](tx, "SELECT COUNT(*) FROM t")
+				before, err1 := count.Await(ctx)
+				err2 := exec(ctx, db.DB, "INSERT INTO t VALUES (1)")
+				after, err3 := count.Await(ctx)
+				if after-before != want {
+					t.Errorf("%v sees %d new rows, want %d", level, after-before, want)
+				}
+				return errors.Join(err1, err2, err3)
+			}, jdbc.Isolation(level), jdbc.ReadOnly()))
+		}
+	})
+}
+
+func TestTransactSaysWhenItsCommitIsInDoubt(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		create(t, db, "id INT")
+		proxy := testenv.NewProxy(t, db.Addr)
+		pool := open(t, db.Via(proxy))
+		proxy.CutNextCommit(testenv.BeforeReply)
+		err := transact(t.Context(), pool, func(ctx context.Context, tx *jdbc.Tx) error { return exec(ctx, tx, "INSERT INTO t VALUES (1)") })
+		wantEqual(t, "in doubt", errors.Is(err, jdbc.ErrCommitUnknown), true)
+		wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 1)
+	})
+}
+
+func TestStalledQueryIsNeverAShortSuccess(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		createNumbers(t, db)
+		proxy := testenv.NewProxy(t, db.Addr)
+		pool, stall := open(t, db.Via(proxy)), proxy.CutAll
+		if isMySQL(db) { // which hangs up by itself
+			pool = open(t, db.DSN)
+			pool.SetMaxOpenConns(1)
+			reader := &database{DB: pool}
+			reader.Exec(t, "SET net_write_timeout=1")
+			connected := fmt.Sprint("SELECT COUNT(*) FROM information_schema.processlist WHERE id=", reader.Int(t, "SELECT CONNECTION_ID()"))
+			stall = func() {
+				testenv.Eventually(t, "the server to hang up", func() bool { return db.Int(t, connected) == 0 })
+			}
+		}
+		rows := 0
+		for _, err := range jdbc.Query[int](pool, hugeQuery(db)).All(t.Context()) {
+			if err != nil {
+				wantIdle(t, pool)
+				return
+			}
+			if rows++; rows == 1 {
+				stall()
+			}
+		}
+		t.Fatalf("completed after %d rows", rows)
 	})
 }

@@ -50,7 +50,7 @@ func (r *run[T]) receive(e ack.Envelope[T]) {
 	r.arrived = true
 	switch store := e.Claim().Store(); {
 	case r.closed.Load():
-		r.discard.Item(e, r.reason())
+		r.discard.Item(e, reasonOf(r.ctx))
 	case r.order == nil && store == nil:
 		r.single[0] = e
 		r.admit(r.single[:])
@@ -101,7 +101,7 @@ func (r *run[T]) discardParked() {
 	if r.order != nil {
 		r.admitting.Lock()
 		defer r.admitting.Unlock()
-		r.order.Discard(r.reason())
+		r.order.Discard(reasonOf(r.ctx))
 	}
 }
 
@@ -140,7 +140,7 @@ func (r *run[T]) admit(copies []ack.Envelope[T]) {
 		}
 	}
 	if !r.enqueue(copies, drafts) {
-		r.discard.Items(copies, r.reason())
+		r.discard.Items(copies, reasonOf(r.ctx))
 		return
 	}
 	for i := range drafts {

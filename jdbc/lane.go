@@ -111,7 +111,7 @@ func (l *lane[T]) settle(b *batch[T]) {
 			r.close(&r.laneErr, err)
 		}
 	}
-	r.discard.Items(t.rest.items, r.reason())
+	r.discard.Items(t.rest.items, reasonOf(r.ctx))
 	l.binder.forget()
 	rows, bytes := len(b.rows), b.bytes
 	b.reset()

@@ -56,11 +56,15 @@ func (r reading[T]) eachOn(ctx context.Context, db Querier, yield func(T) bool) 
 	exhausted := false
 	defer func() {
 		if !exhausted {
-			abandon() // or Close would read all the rows that are left
+			// Close would read all the rows that are left, and in MySQL's driver
+			// no context stops that. One does stop Next.
+			for abandon(); queryCtx.Err() == nil && rows.Next(); {
+			}
+			if err == nil {
+				err = cmp.Or(queryCtx.Err(), rows.Err())
+			}
 		}
-		if closeErr := rows.Close(); !exhausted && err == nil {
-			err = cmp.Or(queryCtx.Err(), closeErr)
-		}
+		_ = rows.Close()
 	}()
 	s, err := r.scanner(rows)
 	if err != nil {

@@ -21,7 +21,6 @@ type run[T any] struct {
 
 	ctx     context.Context
 	scope   *reactive.Scope
-	probe   reactive.Probe
 	table   *Table
 	fill    func(*Row, T) error
 	discard reactive.Discard[ack.Envelope[T]]
@@ -60,11 +59,6 @@ func newRun[T any](ctx context.Context, w *Writer[T]) (*run[T], error) {
 	r.changed = make(bell, 1)
 	for range r.config.writers {
 		r.lanes = append(r.lanes, &lane[T]{run: r, wake: make(bell, 1)})
-	}
-	if observer := reactive.ObserverOf(ctx); observer != nil {
-		r.probe = observer.Stage("jdbc.Writer")
-		r.probe.Queue(func() int { held, _ := r.snapshot(); return held }, r.maxRows)
-		ctx = reactive.WithObserver(ctx, r.probe)
 	}
 	r.ctx = reactive.WithScope(ctx, r.scope)
 	return r, nil
@@ -162,9 +156,9 @@ func (r *run[T]) close(slot *error, err error) {
 	}
 }
 
-// reason says why items are given up.
-func (r *run[T]) reason() reactive.Reason {
-	if r.ctx.Err() != nil {
+// reasonOf says why a run that has stopped gives up its items.
+func reasonOf(ctx context.Context) reactive.Reason {
+	if ctx.Err() != nil {
 		return reactive.Cancelled
 	}
 	return reactive.Failed
@@ -180,9 +174,6 @@ func (r *run[T]) wait() error {
 		}
 	}
 	r.mu.Unlock()
-	if r.probe != nil {
-		r.probe.Ended(err)
-	}
 	if cleanUp == nil {
 		return err
 	}

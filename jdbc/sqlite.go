@@ -58,7 +58,7 @@ func (c *Column) setSQLiteType() {
 	case has("BLOB", "BINARY", "BYTEA"):
 		c.Kind, c.Length = Binary, first
 	case declared == "" || declared == "ANY":
-	case has("REAL", "FLOA", "DOUB"):
+	case has("REAL", "FLOA", "DOUBLE"):
 		c.Kind, c.Precision = Float, 64
 	case has("BOOL"):
 		c.Kind = Bool

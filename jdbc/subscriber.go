@@ -57,6 +57,9 @@ func (w *Writer[T]) AckedSubscriber(ctx context.Context) (*Subscriber[ack.Envelo
 // and, with [ExactlyOnce], the offsets that the source must start from.
 func (s *Subscriber[E]) Context() context.Context { return s.ctx }
 
+// String names the subscriber in the inspector.
+func (s *Subscriber[E]) String() string { return "jdbc.Writer" }
+
 // OnSubscribe starts the run.
 func (s *Subscriber[E]) OnSubscribe(subscription reactive.Subscription) { s.run.start(subscription) }
 

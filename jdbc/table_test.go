@@ -97,7 +97,7 @@ func TestOpenGivesUpOnASilentServer(t *testing.T) {
 	t.Parallel()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
-	defer listener.Close()
+	defer func() { must(t, listener.Close()) }()
 	_, err = jdbc.Open(t.Context(), "user@tcp("+listener.Addr().String()+")/db?timeout=50ms")
 	wantError(t, err, "no MySQL server answered within 50ms")
 }
