@@ -1,0 +1,25 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/sluice/sluice/internal/demo"
+)
+
+var demoCommand = subcommand{
+	name:    "demo",
+	summary: "Watch a copy under backpressure, on an embedded broker and SQLite",
+	define: func(*pflag.FlagSet) action {
+		return func(ctx context.Context, stdout, _ io.Writer) error {
+			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return demo.Run(ctx, stdout, demo.Standard)
+		}
+	},
+}

@@ -1,0 +1,236 @@
+//go:build servers
+
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/internal/testenv"
+)
+
+var (
+	faultCount = flag.Int("faults", len(faults), "how many faults the fault test injects")
+	faultSeed  = flag.Uint64("seed", 1, "decides the faults' order, victims and pauses")
+)
+
+const (
+	stormPartitions = 6
+	stormMembers    = 3
+	stormSession    = 2 * time.Second
+	stormTick       = 25 * time.Millisecond // between one record for each partition and the next
+)
+
+// Each round of the test injects all of these, in a new order.
+var faults = []struct {
+	name   string
+	inject func(*storm)
+}{
+	{"kill -9 a copy", (*storm).killMember},
+	{"freeze a copy past its session timeout", (*storm).freezeMember},
+	{"kill -9 and restart the broker", func(s *storm) { s.crash("kafka") }},
+	{"kill and restart the databases", func(s *storm) { s.crash(testenv.Kinds()...) }},
+	{"cut a connection before COMMIT arrives", func(s *storm) { s.cutCommit(testenv.BeforeRequest) }},
+	{"cut a connection before COMMIT is answered", func(s *storm) { s.cutCommit(testenv.BeforeReply) }},
+}
+
+func TestExactlyOnceUnderFaults(t *testing.T) {
+	t.Parallel()
+	for kind, result := range runStorm(t, install(t)) {
+		if result.duplicates != 0 || result.missing != 0 {
+			t.Errorf("%s: %+v", kind, result)
+		}
+	}
+}
+
+// The fault test is only worth something if it can fail.
+func TestFaultsLeaveDuplicatesWithoutCompareAndSet(t *testing.T) {
+	t.Parallel()
+	for kind, result := range runStorm(t, installWithoutCompareAndSet(t)) {
+		if result.duplicates == 0 {
+			t.Errorf("%s: the faults did no harm to a copy without compare-and-set", kind)
+		}
+	}
+}
+
+// A storm feeds one topic, which a group of copies for each database stores in
+// a table without any key. Every fault strikes all the groups at once.
+type storm struct {
+	t        *testing.T
+	random   *rand.Rand
+	servers  *testenv.Private
+	groups   []*stormGroup
+	produced atomic.Int64
+}
+
+type stormGroup struct {
+	pipe
+	proxy   *testenv.Proxy
+	members [stormMembers]*process
+}
+
+type stormResult struct{ records, duplicates, missing int64 }
+
+func runStorm(t *testing.T, sluice program) map[string]stormResult {
+	s := &storm{
+		t:       t,
+		random:  rand.New(rand.NewPCG(*faultSeed, 0)),
+		servers: testenv.StartPrivate(t, append(testenv.Kinds(), "kafka")...),
+	}
+	broker := s.servers.Kafka(t)
+	topic := broker.Topic(t, stormPartitions)
+	for _, kind := range testenv.Kinds() {
+		db := s.servers.Database(t, kind)
+		db.DB.SetMaxIdleConns(0) // an idle connection would not outlive a restart
+		db.Exec(t, "CREATE TABLE items (id BIGINT NOT NULL)")
+		s.groups = append(s.groups, &stormGroup{
+			pipe:  pipe{program: sluice, broker: broker, db: db, topic: topic, group: kind},
+			proxy: testenv.NewProxy(t, db.Addr),
+		})
+	}
+	for member := range stormMembers {
+		s.startMember(member)
+	}
+
+	stopFeeding := s.feed(broker, topic)
+	s.catchUp()
+	var order []int
+	for n := range *faultCount {
+		if n%len(faults) == 0 {
+			order = s.random.Perm(len(faults))
+		}
+		fault := faults[order[n%len(faults)]]
+		t.Logf("fault %d, after %d records: %s", n+1, s.produced.Load(), fault.name)
+		fault.inject(s)
+		// Half of the faults strike before the last one has healed.
+		if s.random.IntN(2) == 0 {
+			s.catchUp()
+		}
+		time.Sleep(time.Duration(s.random.IntN(500)) * time.Millisecond)
+	}
+	stopFeeding()
+	s.catchUp()
+	return s.finish()
+}
+
+// feed produces records with the ids 0, 1, 2 and so on, until it is stopped.
+func (s *storm) feed(broker *testenv.Broker, topic string) (stop func()) {
+	ctx, cancel := context.WithCancel(s.t.Context())
+	producer := broker.NewClient(s.t) // idempotent, so a broker's restart repeats no record
+	var feeding sync.WaitGroup
+	feeding.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(stormTick) {
+			records := make([]*kgo.Record, stormPartitions)
+			for i := range records {
+				value := fmt.Appendf(nil, `{"id":%d}`, s.produced.Load()+int64(i))
+				records[i] = &kgo.Record{Topic: topic, Partition: int32(i), Value: value}
+			}
+			if err := producer.ProduceSync(s.t.Context(), records...).FirstErr(); err != nil {
+				s.t.Errorf("producing: %v", err)
+				return
+			}
+			s.produced.Add(stormPartitions)
+		}
+	})
+	stop = func() { cancel(); feeding.Wait() }
+	s.t.Cleanup(func() { producer.Close(); stop() })
+	return stop
+}
+
+func (s *storm) startMember(member int) {
+	for _, g := range s.groups {
+		g.members[member] = g.run(s.t, "copy", "--dsn", g.db.Via(g.proxy),
+			"--session-timeout", stormSession.String(), "--batch-wait=100ms")
+	}
+	// A copy that finds a server down as it starts gives up, as it should.
+	for _, g := range s.groups {
+		g.members[member].untilSays(s.t, "partitions assigned")
+	}
+}
+
+func (s *storm) killMember() {
+	victim := s.random.IntN(stormMembers)
+	for _, g := range s.groups {
+		s.expectRunning(g)
+		g.members[victim].kill()
+	}
+	s.startMember(victim)
+}
+
+func (s *storm) freezeMember() {
+	victim := s.random.IntN(stormMembers)
+	for _, g := range s.groups {
+		g.members[victim].signal(s.t, syscall.SIGSTOP)
+	}
+	time.Sleep(2*stormSession + time.Duration(s.random.IntN(1000))*time.Millisecond)
+	for _, g := range s.groups {
+		g.members[victim].signal(s.t, syscall.SIGCONT)
+	}
+}
+
+func (s *storm) crash(servers ...string) {
+	s.servers.Do(s.t, "kill", servers...)
+	s.servers.Do(s.t, "start", servers...)
+}
+
+func (s *storm) cutCommit(where testenv.Cut) {
+	cuts := map[*stormGroup]<-chan struct{}{}
+	for _, g := range s.groups {
+		cuts[g] = g.proxy.CutNextCommit(where)
+	}
+	s.until("a COMMIT", func(g *stormGroup) bool { return isClosed(cuts[g]) })
+}
+
+// catchUp waits until every table has the latest records of every partition.
+func (s *storm) catchUp() {
+	end := s.produced.Load()
+	query := fmt.Sprintf("SELECT COUNT(DISTINCT id) FROM items WHERE id >= %d AND id < %d", end-stormPartitions, end)
+	s.until("the latest records", func(g *stormGroup) bool { return g.db.Int(s.t, query) == min(end, stormPartitions) })
+}
+
+func (s *storm) until(what string, done func(*stormGroup) bool) {
+	s.t.Helper()
+	for _, g := range s.groups {
+		testenv.Eventually(s.t, what+" on "+g.db.Kind, func() bool {
+			s.expectRunning(g)
+			return done(g)
+		})
+	}
+}
+
+// expectRunning fails if a copy has given up: it must ride out every fault.
+func (s *storm) expectRunning(g *stormGroup) {
+	for _, member := range g.members {
+		if member.exited() {
+			s.t.Fatalf("a copy into %s gave up: %s", g.db.Kind, lastLines(strings.TrimSpace(member.output(s.t)), 1))
+		}
+	}
+}
+
+func (s *storm) finish() map[string]stormResult {
+	for _, g := range s.groups {
+		for _, member := range g.members {
+			member.signal(s.t, syscall.SIGTERM)
+		}
+	}
+	results, records := map[string]stormResult{}, s.produced.Load()
+	for _, g := range s.groups {
+		for _, member := range g.members {
+			member.exits(s.t, 0)
+		}
+		distinct := g.db.Int(s.t, fmt.Sprintf("SELECT COUNT(DISTINCT id) FROM items WHERE id >= 0 AND id < %d", records))
+		results[g.db.Kind] = stormResult{records: records, duplicates: g.count(s.t) - distinct, missing: records - distinct}
+		s.t.Logf("%s after %d faults with seed %d: %+v", g.db.Kind, *faultCount, *faultSeed, results[g.db.Kind])
+	}
+	return results
+}

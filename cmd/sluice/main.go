@@ -1,0 +1,101 @@
+// Command sluice copies Kafka topics into SQL tables under backpressure.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // for postgres:// DSNs
+	"github.com/spf13/pflag"
+	_ "modernc.org/sqlite" // for sqlite: DSNs
+
+	"github.com/sluice/sluice/internal/console"
+)
+
+// Exit statuses other than success.
+const (
+	statusFailed = 1
+	statusUsage  = 2
+)
+
+// A subcommand has a file of its own.
+type subcommand struct {
+	name, summary string
+	usage         string // what follows the name in the help text
+	// define declares the flags, and returns what to run once they are parsed.
+	define func(*pflag.FlagSet) action
+}
+
+// An action is a subcommand with its flags bound.
+type action func(ctx context.Context, stdout, stderr io.Writer) error
+
+var subcommands = []subcommand{copyCommand, replayCommand, demoCommand}
+
+// A usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
+	if len(args) == 2 && args[0] == "help" {
+		args = []string{args[1], "--help"}
+	}
+	if len(args) == 1 && slices.Contains([]string{"help", "--help", "-help", "-h"}, args[0]) {
+		listSubcommands(stdout)
+		return 0
+	}
+	i := slices.IndexFunc(subcommands, func(s subcommand) bool { return len(args) > 0 && s.name == args[0] })
+	if i < 0 {
+		listSubcommands(stderr)
+		return statusUsage
+	}
+	command := subcommands[i]
+	err := command.run(ctx, args[1:], stdout, stderr)
+	if err == nil {
+		return 0
+	}
+	message, status := console.Line(err.Error()), statusFailed
+	if _, ok := errors.AsType[usageError](err); ok {
+		message, status = fmt.Sprintf("%s (see sluice %s --help)", message, command.name), statusUsage
+	}
+	fmt.Fprintf(stderr, "sluice %s: %s\n", command.name, message)
+	return status
+}
+
+func (s subcommand) run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	flags := pflag.NewFlagSet(s.name, pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	act := s.define(flags)
+	err := flags.Parse(args)
+	// What stands in the wrong place may be a DSN, so no message repeats it.
+	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		fmt.Fprintf(stdout, "%s.\n\nUsage: sluice %s %s\n\n%s", s.summary, s.name, s.usage, flags.FlagUsagesWrapped(110))
+		return nil
+	case isUnknown && unknown.GetSpecifiedShortnames() != "":
+		return usagef("flags start with two dashes")
+	case err != nil:
+		return usageError{err}
+	case flags.NArg() > 0:
+		return usagef("an argument belongs to no flag: check the quotes")
+	}
+	return act(ctx, stdout, stderr)
+}
+
+func listSubcommands(out io.Writer) {
+	fmt.Fprint(out, "Usage: sluice COMMAND [FLAGS]\n\n")
+	for _, s := range subcommands {
+		fmt.Fprintf(out, "  %-8s%s\n", s.name, s.summary)
+	}
+	fmt.Fprint(out, "\nsluice COMMAND --help lists a command's flags.\n")
+}

@@ -1,0 +1,35 @@
+package console
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestLineDisarmsControlCharacters(t *testing.T) {
+	got := Line("né 🍐\x1b[2J\r\u009b\u202e\x9b\nnext")
+	if want := `né 🍐\x1b[2J\r\u009b\u202e` + "\uFFFD; next"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestLinesGoAboveAStatusThatFitsTheTerminal(t *testing.T) {
+	var out strings.Builder
+	c := &Console{out: &out, width: func() int { return 6 }}
+	c.Status("12345678")
+	fmt.Fprintln(c, "message")
+	c.Status("")
+	if want := eraseLine + "12345" + eraseLine + "message\n12345" + eraseLine; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}
+
+func TestNoStatusOutsideATerminal(t *testing.T) {
+	var out strings.Builder
+	c := New(&out)
+	c.Status("status")
+	fmt.Fprintln(c, "message")
+	if out.String() != "message\n" {
+		t.Errorf("got %q", out.String())
+	}
+}

@@ -1,0 +1,173 @@
+package copier
+
+import (
+	"bytes"
+	"encoding/json/jsontext"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/internal/testenv"
+	"github.com/sluice/sluice/jdbc"
+)
+
+const (
+	columns = "customer VARCHAR(40), amount DECIMAL(12,2), paid BOOLEAN, placed DATETIME, note TEXT, extra JSON"
+	sample  = `{"id":123456,"customer":"customer-1234","amount":1234.56,"paid":true,` +
+		`"placed":"2026-01-01T12:00:00Z","note":"größe \"L\"","extra":{"a":[1,2]}}`
+	testLimit = 1 << 20
+)
+
+func describe(t testing.TB, key string) *jdbc.Table {
+	t.Helper()
+	db := testenv.Shared().Database(t, testenv.SQLite)
+	db.Exec(t, "CREATE TABLE items (id BIGINT, "+columns+key+")")
+	table, err := jdbc.Describe(t.Context(), db.DB, "items")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return table
+}
+
+// refusal returns why the record is bad, or nil.
+func refusal(d *decoder, key, value []byte) error {
+	row := d.table.NewRow()
+	if err := d.decode(row, key, value); err != nil {
+		return err
+	}
+	return row.Err()
+}
+
+func expectRefusal(t *testing.T, input string, err error, want string) {
+	t.Helper()
+	got := fmt.Sprint(err)
+	if (err == nil) != (want == "") || !strings.Contains(got, want) || len(got) > 300 {
+		t.Errorf("%.60q: got %.400q, want %q", input, got, want)
+	}
+}
+
+func TestValues(t *testing.T) {
+	nested := func(depth int) string {
+		return `{"note":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}"
+	}
+	d := newDecoder(describe(t, ""), false, testLimit)
+	for value, want := range map[string]string{
+		sample:                             "",
+		"{}":                               "",
+		"\uFEFF\t{ \"\\u0049D\" : 1 }\r\n": "",
+		`{"extra":"text"}`:                 "",
+		`{"extra":{"a":1,"a":2}}`:          "",
+		nested(10_000):                     "",
+		nested(10_001):                     "depth",
+		"":                                 "empty",
+		"\r\n":                             "empty",
+		"null":                             "not a JSON object",
+		`[{"id":1}]`:                       "not a JSON object",
+		"\x1b[2J":                          `"\x1b[2J"`,
+		"\x00\x00\x00\x00\x01{}":           "Schema Registry",
+		`{"id":1`:                          "ends before",
+		`{"id":1,}`:                        "at byte 7",
+		`{"id":1}{"id":2}`:                 "more follows",
+		`{"id":NaN}`:                       "invalid JSON",
+		"{\"note\":\"caf\xe9\"}":           "UTF-8",
+		`{"note":"\ud83c"}`:                "surrogate",
+		`{"id":1,"id":1}`:                  "twice",
+		`{"id":null,"ID":1}`:               "twice",
+		`{"id":[1]}`:                       "JSON or text column",
+		`{"colour":1}`:                     "--ignore-unknown-fields",
+		`{"colour":1,`:                     "ends before",
+
+		`{"` + strings.Repeat("n", 5000) + `":1}`:           "--ignore-unknown-fields",
+		`{"note":"` + strings.Repeat("n", testLimit) + `"}`: "--max-record-bytes",
+	} {
+		expectRefusal(t, value, refusal(d, nil, []byte(value)), want)
+	}
+}
+
+func TestTombstoneKeys(t *testing.T) {
+	for primary, cases := range map[string]map[string]string{
+		"": {"1": "has none"},
+		", PRIMARY KEY (id)": {
+			"1": "", `{"Id":1}`: "", "abc": `"abc"`, "1.5": "exactly", `{"note":1}`: `column "id"`,
+		},
+		", PRIMARY KEY (id, customer)": {
+			`{"customer":"a","id":"1"}`: "",
+			"1":                         "not a JSON object",
+			`{"id":1}`:                  "it has 1",
+			`{"id":1,"ID":2}`:           "twice",
+			`{"id":1,"note":"a"}`:       `"note" is not one`,
+			`{"id":1,"customer":null}`:  "NULL",
+		},
+	} {
+		d := newDecoder(describe(t, primary), true, testLimit)
+		for key, want := range cases {
+			expectRefusal(t, key, refusal(d, []byte(key), nil), want)
+		}
+		if refusal(d, nil, nil) == nil {
+			t.Error("a tombstone without a key was taken")
+		}
+	}
+}
+
+func TestRememberedNamesAreBounded(t *testing.T) {
+	d := newDecoder(describe(t, ""), true, testLimit)
+	for i := range 2 * maxKnownNames {
+		expectRefusal(t, "a new name", refusal(d, nil, fmt.Appendf(nil, `{"field%d":1}`, i)), "")
+	}
+	if len(d.columns) > maxKnownNames {
+		t.Errorf("%d names are remembered", len(d.columns))
+	}
+	expectRefusal(t, "a late name", refusal(d, nil, []byte(`{"id":"abc"}`)), `column "id"`)
+}
+
+func decodeSample(t testing.TB) func() {
+	table := describe(t, "")
+	d, row, value := newDecoder(table, false, testLimit), table.NewRow(), []byte(sample)
+	return func() {
+		row.Reset()
+		if err := d.decode(row, nil, value); err != nil || row.Err() != nil {
+			t.Fatal(err, row.Err())
+		}
+	}
+}
+
+func TestDecodingDoesNotAllocate(t *testing.T) {
+	if allocations := testing.AllocsPerRun(100, decodeSample(t)); allocations > 0 {
+		t.Errorf("%v allocations for each record", allocations)
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	decode := decodeSample(b)
+	b.SetBytes(int64(len(sample)))
+	b.ReportAllocs()
+	for b.Loop() {
+		decode()
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{sample, `{"ID":"1e3","placed":"2026-01-01 00:00:00.5+01"}`, "\uFEFF{} ", `{"a":[{}]}`} {
+		f.Add([]byte(seed))
+	}
+	d := newDecoder(describe(f, ", PRIMARY KEY (id, customer)"), true, testLimit)
+	f.Fuzz(func(t *testing.T, input []byte) {
+		if input == nil {
+			return
+		}
+		original := bytes.Clone(input)
+		value := jsontext.Value(bytes.TrimPrefix(original, byteOrderMark))
+		isObject := value.IsValid(jsontext.AllowDuplicateNames(true)) && value.Kind() == jsontext.KindBeginObject
+		err := d.decode(d.table.NewRow(), nil, input)
+		if (err == nil) != isObject {
+			t.Errorf("got %v, though being a JSON object is %t", err, isObject)
+		}
+		if refusal(d, input, nil) == nil && !isObject {
+			t.Error("taken as a composite key")
+		}
+		if !bytes.Equal(input, original) {
+			t.Error("the record was changed, and would be dead-lettered so")
+		}
+		expectRefusal(t, "the record after", refusal(d, nil, []byte(sample)), "")
+	})
+}
