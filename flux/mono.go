@@ -2,22 +2,16 @@ package flux
 
 import (
 	"context"
-	"errors"
 
+	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
 )
-
-// ErrEmpty is the result of waiting for a Mono that completes without a value.
-var ErrEmpty = errors.New("sluice: no value")
 
 // A Mono is a cold, immutable recipe for a call: it ends with one value, with
 // none, or with an error. The zero Mono is empty.
 type Mono[T any] struct{ src operators.Source[T] }
-
-// Call returns a Mono of fn's result. For each subscriber, fn runs on a goroutine
-// of its own, with a context that ends when the subscriber leaves.
-func Call[T any](fn func(context.Context) (T, error)) Mono[T] { return Mono[T]{operators.Call(fn)} }
 
 // Subscribe starts a run, and implements [reactive.Publisher].
 func (m Mono[T]) Subscribe(ctx context.Context, subscriber reactive.Subscriber[T]) {
@@ -27,15 +21,39 @@ func (m Mono[T]) Subscribe(ctx context.Context, subscriber reactive.Subscriber[T
 // Flux returns the Mono as a stream of at most one item.
 func (m Mono[T]) Flux[_ Lazy]() Flux[T] { return Flux[T](m) }
 
-// Await runs the Mono and returns its value, or [ErrEmpty] if it has none.
-func (m Mono[T]) Await[_ Lazy](ctx context.Context) (T, error) {
-	values, err := operators.ToSlice(ctx, m.src)
-	if err == nil && len(values) == 0 {
-		err = ErrEmpty
-	}
-	if err != nil {
-		var zero T
-		return zero, err
-	}
-	return values[0], nil
+// Call returns a Mono of fn's result. It calls fn for each subscriber, with a
+// context that ends when fn returns or the subscriber leaves. The function may
+// block: it runs on a goroutine of its own, or on one that only waits for it.
+func Call[T any](fn func(context.Context) (T, error)) Mono[T] { return Mono[T]{operators.Call(fn)} }
+
+// CallOptional is [Call] for a function that may find nothing, as a cache look-up
+// does. The Mono is then empty.
+func CallOptional[T any](fn func(context.Context) (value T, found bool, err error)) Mono[T] {
+	return Mono[T]{operators.CallOptional(fn)}
+}
+
+// CallOn is [Call] on a worker of pool, whose policy applies when it is full. A
+// call that is cancelled while it is queued never runs.
+func CallOn[T any](pool *scheduler.WorkerPool, fn func(context.Context) (T, error)) Mono[T] {
+	check.NotNil("CallOn", "pool", pool != nil)
+	check.NotNil("CallOn", "fn", fn != nil)
+	return Call(func(ctx context.Context) (value T, err error) {
+		err = pool.Do(ctx, func() (err error) {
+			value, err = fn(ctx)
+			return err
+		})
+		return value, err
+	})
+}
+
+// Value returns a Mono of v. A zero or nil v is a value like any other.
+func Value[T any](v T) Mono[T] { return Mono[T]{operators.Just(v)} }
+
+// NoValue returns the empty Mono.
+func NoValue[T any]() Mono[T] { return Mono[T]{} }
+
+// Failure returns a Mono that fails at once with err.
+func Failure[T any](err error) Mono[T] {
+	check.NotNil("Failure", "err", err != nil)
+	return Mono[T]{operators.Error[T](err)}
 }

@@ -1,18 +1,26 @@
 package scheduler
 
 import (
+	"cmp"
+	"log/slog"
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/reactive"
 )
 
 // pool runs tasks in order of arrival, in at most limit slots.
 type pool struct {
-	name    string
-	limit   int
-	waiting atomic.Int64 // len(tasks), for a look without the lock
+	name     string
+	limit    int
+	logger   *slog.Logger // nil for the default one
+	watch    *watchdog    // of an event loop; else nil
+	patience time.Duration
+	waiting  atomic.Int64 // len(tasks), for a look without the lock
 
 	mu    sync.Mutex
 	tasks queue.FIFO[func(Worker)]
@@ -30,12 +38,16 @@ type slot struct {
 func newPool(name string, limit int, options []Option) *pool {
 	p := &pool{name: name, limit: limit}
 	for _, option := range options {
+		check.NotNil("scheduler", "option", option != nil)
 		option(p)
 	}
 	return p
 }
 
+func (p *pool) log() *slog.Logger { return cmp.Or(p.logger, slog.Default()) }
+
 func (p *pool) Schedule(task func(Worker)) {
+	check.NotNil("Schedule", "task", task != nil)
 	p.mu.Lock()
 	s := p.takeSlot()
 	if s == nil {
@@ -68,9 +80,32 @@ func (s *slot) work() {
 	growStack(0)
 	task := s.first
 	s.first = nil
-	for ; task != nil; task = s.pool.nextTask(s) {
+	defer func() {
+		if task != nil {
+			s.survive(recover())
+		}
+	}()
+	for watch := s.pool.watch; task != nil; task = s.pool.nextTask(s) {
+		watch.start()
 		task(Worker{s})
+		watch.stop()
 	}
+}
+
+// survive keeps the slot going after a task that panicked or ended its goroutine.
+func (s *slot) survive(value any) {
+	s.pool.watch.stop()
+	if value != nil {
+		s.pool.logPanic(reactive.Recovered(value))
+	}
+	if task := s.pool.nextTask(s); task != nil {
+		s.first = task
+		go s.start()
+	}
+}
+
+func (p *pool) logPanic(err *reactive.PanicError) {
+	p.log().Error("sluice: a task panicked", "scheduler", p.name, "error", err, "stack", string(err.Stack))
 }
 
 // growStack makes a new goroutine's stack large enough for a pipeline while it

@@ -3,9 +3,12 @@
 // A scheduler is a limit, not a set of threads. It starts a goroutine when there
 // is work and ends it when there is none, so it needs no Close. Each constructor
 // returns a new scheduler: share the value to share its limit.
+//
+// A task that panics on a worker is logged, and the worker goes on.
 package scheduler
 
 import (
+	"log/slog"
 	"runtime"
 
 	"github.com/sluice/sluice/internal/check"
@@ -31,13 +34,24 @@ func (w Worker) String() string {
 
 // Contended reports whether other tasks are waiting for a slot. A long task
 // should then schedule its remainder and return.
-func (w Worker) Contended() bool { return w.slot != nil && w.slot.pool.waiting.Load() > 0 }
+// A task that keeps asking does not count as blocking an event loop.
+func (w Worker) Contended() bool {
+	if w.slot == nil {
+		return false
+	}
+	w.slot.pool.watch.extend()
+	return w.slot.pool.waiting.Load() > 0
+}
 
 // An Option configures a scheduler.
 type Option func(*pool)
 
 // Named sets the name that logs and the inspector show for the workers.
 func Named(name string) Option { return func(p *pool) { p.name = name } }
+
+// Logger sets where a task's panic and a blocked event loop are logged. The
+// default is [slog.Default].
+func Logger(logger *slog.Logger) Option { return func(p *pool) { p.logger = logger } }
 
 // Immediate runs each task on the goroutine that schedules it.
 func Immediate() Scheduler { return immediate{} }

@@ -32,7 +32,7 @@ func Blocking[T any](name string, produce func(*Producer[T]) error) Source[T] {
 		p := &Producer[T]{more: make(chan struct{}, 1), next: out.Next(), discard: DiscardOf[T](run)}
 		p.Ctx, p.cancel = run.Context()
 		down.OnSubscribe(p)
-		run.Scope.Go(func() {
+		run.Go(func() {
 			var end error
 			if !p.cursor.Stopped() {
 				end = reactive.Try(func() error { return produce(p) })

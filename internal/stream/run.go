@@ -35,6 +35,7 @@ type Run struct {
 	Observer reactive.Observer
 	Probe    reactive.Probe // of this stage; nil without an Observer
 	Seat     *Seat          // nil unless a stage asks which worker runs it
+	Caller   *Caller        // nil unless the run's caller can do a source's work
 	// InBody is true while a Sync pipeline runs the body of the caller's range
 	// loop, whose panic is the caller's own.
 	InBody *bool

@@ -29,6 +29,9 @@ type Traits struct {
 	Mode Mode
 	// Latest is set behind a Latest stage, whose items go stale in a queue.
 	Latest bool
+	// Lone is set if Attach does little but start one [Blocking] source, so that
+	// nobody can tell if that source starts only after Attach has returned.
+	Lone bool
 	// Ahead is the prefetch of the boundary that emits, up to 256, if requests
 	// never emit on the caller's goroutine; else zero.
 	Ahead uint16
