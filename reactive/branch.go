@@ -67,3 +67,9 @@ func branch(v reflect.Value) {
 		}
 	}
 }
+
+// Branches reports whether item is [Branching], or a batch with such a member.
+func Branches(item any) (found bool) {
+	members(item, holderType, func(any) { found = true })
+	return found
+}

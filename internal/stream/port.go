@@ -1,0 +1,145 @@
+package stream
+
+import (
+	"github.com/sluice/sluice/internal/demand"
+	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/reactive"
+)
+
+// Port is one of many subscriptions that a single drain loop serves, so that an
+// item costs no atomic write however many there are. Apart from Open, Request
+// and Cancel, its methods are for the loop's owner. A panic downstream stops
+// this port alone.
+type Port[T any] struct {
+	Cursor
+	Queue   queue.FIFO[T] // items that wait for demand
+	Discard reactive.Discard[T]
+
+	run       *Run
+	out       Out[T]
+	next      func(T) bool
+	down      Down
+	waker     interface{ Wake() }
+	requested demand.Total
+	used      int64
+	failure   error
+	over      bool
+}
+
+// InitHub prepares a pump that has no downstream of its own, and is not counted
+// in the scope: its ports are. It owns the loop until Start.
+func (p *Pump) InitHub(run *Run, body Body) { p.initSync(run, nobody{}, body) }
+
+type nobody struct{}
+
+func (nobody) OnSubscribe(reactive.Subscription) {}
+func (nobody) OnEnd(error)                       {}
+
+// Open calls OnSubscribe. Each request and cancellation then calls waker.
+func (p *Port[T]) Open(run *Run, out Out[T], down Down, waker interface{ Wake() }) {
+	p.run, p.out, p.next, p.down, p.waker = run, out, out.Next(), down, waker
+	p.Discard = DiscardOf[T](run)
+	run.Scope.Enter()
+	down.OnSubscribe(p)
+}
+
+// Request implements [reactive.Subscription].
+func (p *Port[T]) Request(n int64) {
+	p.requested.Add(n)
+	p.waker.Wake()
+}
+
+// Cancel implements [reactive.Subscription].
+func (p *Port[T]) Cancel() {
+	p.stopped.Store(true)
+	p.waker.Wake()
+}
+
+// Ready reports whether Send would deliver at once.
+func (p *Port[T]) Ready() bool { return p.Queue.Len() == 0 && p.wanted() }
+
+func (p *Port[T]) wanted() bool { return p.requested.Load() > p.used && !p.stopped.Load() }
+
+// Over reports whether End was called.
+func (p *Port[T]) Over() bool { return p.over }
+
+// Send delivers item, or queues it and reports false.
+func (p *Port[T]) Send(item T) (delivered bool) {
+	if !p.Ready() {
+		p.Queue.Push(item)
+		return false
+	}
+	p.deliver(item)
+	return true
+}
+
+func (p *Port[T]) deliver(item T) {
+	returned := false
+	defer func() {
+		if !returned {
+			p.fail(recover())
+		}
+	}()
+	if p.next(item) {
+		p.used++
+	}
+	returned = true
+}
+
+// SendRun delivers as many of items as are wanted, and returns how many.
+func (p *Port[T]) SendRun(items []T) (n int) {
+	if !p.Ready() {
+		return 0
+	}
+	returned := false
+	defer func() {
+		if n = p.Taken; !returned {
+			p.fail(recover())
+		}
+	}()
+	budget := p.requested.Less(p.used)
+	p.Taken, p.Budget = 0, budget
+	p.out.emit(items, &p.Cursor)
+	p.used += budget - p.Budget
+	returned = true
+	return p.Taken
+}
+
+// Flush delivers the queued items that are wanted.
+func (p *Port[T]) Flush() {
+	for p.Queue.Len() > 0 && p.wanted() {
+		p.deliver(p.Queue.Pop())
+	}
+}
+
+func (p *Port[T]) fail(panicValue any) {
+	if p.failure = errGoexit; panicValue != nil {
+		p.failure = reactive.Recovered(panicValue)
+	}
+	if p.Stopped() {
+		p.run.LatePanic(p.failure)
+	}
+	p.Cancel()
+}
+
+// End discards what is queued, and calls OnEnd. A port that has stopped ends
+// for its own reason.
+func (p *Port[T]) End(end error) {
+	if p.over {
+		return
+	}
+	if p.failure != nil {
+		end = p.failure
+	} else if p.Stopped() {
+		end = ErrCancelled
+	}
+	p.over, end = true, p.run.End(end)
+	for p.Queue.Len() > 0 {
+		p.Discard.Item(p.Queue.Pop(), ReasonFor(end))
+	}
+	p.down.OnEnd(end)
+	p.run.Scope.Leave()
+}
+
+// TakesRuns reports whether o belongs to a stage of Sluice's own that has a [Bulk].
+func (o Out[T]) TakesRuns() bool { return o.bulk != nil }

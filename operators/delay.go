@@ -1,0 +1,153 @@
+package operators
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// Delay emits each item d after it came, and holds up to prefetch of them. With
+// a prefetch of 1 the items are therefore d apart. Zero means the default.
+func Delay[T any](name string, src Source[T], d time.Duration, prefetch int) Source[T] {
+	check.NotNegative(name, "d", d)
+	prefetch = prefetchFor(src.Traits, prefetch)
+	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[T], down stream.Down) {
+		p := newPaced(run, out, down, prefetch)
+		var dues queue.SPSC[time.Duration]
+		p.due = func() time.Duration { return dues.Peek()[0] }
+		p.emitting = func() { dues.Pop() }
+		src.Attach(run, stream.Func(func(item T) bool {
+			dues.Push(later(p.clock.now(), d))
+			p.in.Queue.Push(item)
+			p.Wake()
+			return true
+		}), p)
+	})
+}
+
+// RateLimit emits at most n items in any stretch of time as long as per.
+func RateLimit[T any](src Source[T], n int, per time.Duration) Source[T] {
+	check.Positive("RateLimit", "n", n)
+	check.Positive("RateLimit", "per", per)
+	prefetch := min(n, prefetchFor(src.Traits, 0))
+	return stream.New("RateLimit", stream.Traits{}, func(run *stream.Run, out stream.Out[T], down stream.Down) {
+		p := newPaced(run, out, down, prefetch)
+		var expiries queue.FIFO[time.Duration] // of the emissions that still count
+		p.due = func() time.Duration {
+			if expiries.Len() < n {
+				return 0
+			}
+			return *expiries.At(0)
+		}
+		p.emitting = func() {
+			p.now = p.clock.now()
+			for expiries.Len() > 0 && *expiries.At(0) <= p.now {
+				expiries.Pop()
+			}
+			expiries.Push(later(p.now, per))
+		}
+		src.Attach(run, p.in.Out(), p)
+	})
+}
+
+// paced emits each item of its queue once that is due.
+type paced[T any] struct {
+	stream.Pump
+	in       stream.Inlet[T]
+	next     func(T) bool
+	clock    clock
+	now      time.Duration        // when the clock was last read
+	due      func() time.Duration // of the oldest item
+	emitting func()
+}
+
+func newPaced[T any](run *stream.Run, out stream.Out[T], down stream.Down, prefetch int) *paced[T] {
+	p := &paced[T]{next: out.Next(), clock: newClock()}
+	p.Init(run, down, p)
+	p.in.Init(run, &p.Pump, prefetch)
+	if run.Probe != nil {
+		run.Gauge(p.in.Queue.Len, prefetch)
+	}
+	return p
+}
+
+func (p *paced[T]) OnSubscribe(up reactive.Subscription) {
+	p.in.OnSubscribe(up)
+	p.Start()
+}
+
+func (p *paced[T]) OnEnd(end error) { p.in.OnEnd(end) }
+
+func (p *paced[T]) Drain() {
+	for p.in.Queue.Len() > 0 && p.Ready() {
+		if due := p.due(); due > p.now {
+			if p.now = p.clock.now(); due > p.now {
+				p.clock.wakeBy(&p.Pump, p.now, due)
+				return
+			}
+		}
+		p.emitting()
+		item, _ := p.in.Pop()
+		p.Spend(p.next(item))
+		p.Owe(&p.in, p.in.Count(1))
+	}
+	if ended, end := p.in.Ended(); ended {
+		p.Finish(end)
+	}
+}
+
+func (p *paced[T]) Halt() { p.in.Cancel() }
+
+func (p *paced[T]) Release(reason reactive.Reason) {
+	p.clock.Stop(&p.Pump)
+	p.in.Release(reason)
+}
+
+// DelaySubscription subscribes to src after d.
+func DelaySubscription[T any](src Source[T], d time.Duration) Source[T] {
+	check.NotNegative("DelaySubscription", "d", d)
+	traits := stream.Traits{Latest: src.Traits.Latest}
+	return stream.New("DelaySubscription", traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
+		l := &lateStart[T]{src: src, clock: newClock(), due: d}
+		l.init(run, down, l, out.Next())
+		l.start()
+	})
+}
+
+type lateStart[T any] struct {
+	passage[T]
+	src       Source[T]
+	clock     clock
+	due       time.Duration
+	attaching bool
+	attached  atomic.Bool
+}
+
+func (l *lateStart[T]) Drain() {
+	if l.attached.Load() {
+		l.passage.Drain()
+	} else if !l.attaching && l.clock.reached(&l.Pump, l.due) {
+		l.attaching = true
+		l.Owe(l, 1)
+	}
+}
+
+// Request subscribes once the loop is free, for the source may emit at once.
+func (l *lateStart[T]) Request(int64) {
+	l.src.Attach(l.Run, l.out(), l)
+}
+
+func (l *lateStart[T]) OnSubscribe(up reactive.Subscription) {
+	l.up.Set(up)
+	l.attached.Store(true)
+	l.Wake()
+}
+
+func (l *lateStart[T]) Release(reason reactive.Reason) {
+	l.clock.Stop(&l.Pump)
+	l.passage.Release(reason)
+}

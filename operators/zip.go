@@ -1,0 +1,106 @@
+package operators
+
+import (
+	"math"
+
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/stream"
+)
+
+// Zip emits fn's result for the first items of a and b, then for the second, and
+// so on until either ends. A prefetch of zero means the default.
+func Zip[A, B, R any](a Source[A], b Source[B], fn func(A, B) R, prefetch int) Source[R] {
+	check.NotNil("Zip", "fn", fn != nil)
+	return zipping(modeOf(a.Traits, b.Traits), prefetch, func(p *stream.Pump) (inputs, func(int) R) {
+		as, bs := new(feed[A]).open(p, a, prefetch), new(feed[B]).open(p, b, prefetch)
+		return inputs{as, bs}, func(i int) R { return fn(as.run[i], bs.run[i]) }
+	})
+}
+
+// Zip3 is [Zip] for three sources.
+func Zip3[A, B, C, R any](a Source[A], b Source[B], c Source[C], fn func(A, B, C) R, prefetch int) Source[R] {
+	check.NotNil("Zip3", "fn", fn != nil)
+	return zipping(modeOf(a.Traits, b.Traits, c.Traits), prefetch, func(p *stream.Pump) (inputs, func(int) R) {
+		as, bs, cs := new(feed[A]).open(p, a, prefetch), new(feed[B]).open(p, b, prefetch), new(feed[C]).open(p, c, prefetch)
+		return inputs{as, bs, cs}, func(i int) R { return fn(as.run[i], bs.run[i], cs.run[i]) }
+	})
+}
+
+// ZipAll is [Zip] for any number of sources, and emits a new slice for each row.
+func ZipAll[T any, S ~[]T](sources []Source[T], prefetch int) Source[S] {
+	if len(sources) == 0 {
+		return Source[S]{}
+	}
+	return zipping(modeOfAll(sources), prefetch, func(p *stream.Pump) (inputs, func(int) S) {
+		feeds, all := openAll(p, sources, prefetch)
+		return all, func(i int) S {
+			row := make(S, len(feeds))
+			for column := range feeds {
+				row[column] = feeds[column].run[i]
+			}
+			return row
+		}
+	})
+}
+
+func openAll[T any](p *stream.Pump, sources []Source[T], prefetch int) ([]feed[T], inputs) {
+	feeds, all := make([]feed[T], len(sources)), make(inputs, len(sources))
+	for i, src := range sources {
+		all[i] = feeds[i].open(p, src, prefetch)
+	}
+	return feeds, all
+}
+
+func zipping[R any](traits stream.Traits, prefetch int, open func(*stream.Pump) (inputs, func(row int) R)) Source[R] {
+	return stream.New("Zip", traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
+		z := &zip[R]{next: out.Next()}
+		z.Init(run, down, z)
+		z.inputs, z.combine = open(&z.Pump)
+		z.gauge(run, prefetch)
+		z.Start()
+	})
+}
+
+type zip[R any] struct {
+	stream.Pump
+	inputs
+	combine func(row int) R
+	next    func(R) bool
+}
+
+func (z *zip[R]) Drain() {
+	for !z.Stopped() {
+		rows, over := math.MaxInt, false
+		var failure error
+		for _, in := range z.inputs {
+			n := in.available()
+			if rows = min(rows, n); n > 0 {
+				continue
+			}
+			if ended, end := in.ended(); ended && failure == nil {
+				over, failure = true, end
+			}
+		}
+		if over {
+			z.Finish(failure)
+		}
+		if rows == 0 || !z.Ready() {
+			return
+		}
+		z.emit(rows)
+	}
+}
+
+func (z *zip[R]) emit(rows int) {
+	row := 0
+	defer func() { // the items of a row whose function panics are still held
+		for _, in := range z.inputs {
+			in.take(row)
+		}
+	}()
+	for row < rows && z.Ready() {
+		result := z.combine(row)
+		row++
+		z.Spend(z.next(result))
+	}
+}
