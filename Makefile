@@ -21,7 +21,7 @@ test: ## needs only Go: Kafka and SQL are embedded
 	go test $(RACE) ./...
 
 test-servers: ## gets, starts and stops real Kafka, MariaDB, MySQL, PostgreSQL and Redis
-	scripts/servers run go test -tags servers -count=1 -timeout=15m $(SERVER_PACKAGES)
+	scripts/servers run go test -tags servers -count=1 -parallel=8 -timeout=15m $(SERVER_PACKAGES)
 
 lint: ## needs golangci-lint v2.15.0
 	set -e; for module in $(MODULES); do \

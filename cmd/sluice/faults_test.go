@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", len(faults), "how many faults the fault test injects")
+	faultCount = flag.Int("faults", 2*len(faults), "how many faults the fault test injects")
 	faultSeed  = flag.Uint64("seed", 1, "decides the faults' order, victims and pauses")
 )
 
@@ -103,7 +103,7 @@ func runStorm(t *testing.T, sluice program) map[string]stormResult {
 	}
 
 	stopFeeding := s.feed(broker, topic)
-	s.catchUp()
+	s.until("the first rows", func(g *stormGroup) bool { return g.count(t) > 0 })
 	var order []int
 	for n := range *faultCount {
 		if n%len(faults) == 0 {

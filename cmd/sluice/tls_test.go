@@ -16,10 +16,9 @@ func TestCopyWithTLSAndSASL(t *testing.T) {
 		t.Run(mechanism, func(t *testing.T) {
 			t.Parallel()
 			p := newPipe(t, testenv.Shared().Database(t, testenv.MariaDB), 1, keyed)
-			p.broker.Addrs = []string{secure.Addr}
 			dead := p.broker.Topic(t, 1)
 			p.produce(t, `{"id":1}`, `not JSON`, `{"id":2}`)
-			login := []string{"--sasl", mechanism, "--sasl-user", secure.User, "--dead-letter-topic", dead}
+			login := []string{"--brokers", secure.Addr, "--sasl", mechanism, "--sasl-user", secure.User, "--dead-letter-topic", dead}
 			trusting := append([]string{"--tls-ca", secure.CAFile}, login...)
 
 			p.env = []string{"SLUICE_SASL_PASSWORD=hunter2"}
