@@ -207,6 +207,7 @@ func (c *Claim) Finished() []int64 {
 func (c *Claim) Fence() {
 	c.mu.Lock()
 	c.fenced.Store(true)
+	c.runs = slices.Clone(c.runs[:min(1, len(c.runs))]) // a stray ticket must not pin the rest
 	c.mu.Unlock()
 	c.cancel()
 	c.changed()

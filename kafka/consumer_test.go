@@ -12,6 +12,7 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/ack"
 	"github.com/sluice/sluice/flux"
@@ -284,4 +285,20 @@ func TestOptionsAreChecked(t *testing.T) {
 	if text := fmt.Sprintf("%v %+v %#v", cluster, cluster, cluster); bytes.Contains([]byte(text), []byte("hunter2")) {
 		t.Error(text)
 	}
+}
+
+func TestWrongAdvertisedAddressIsReported(t *testing.T) {
+	f := newFakeFixture(t, 1)
+	closed, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, closed.Close())
+	f.Fake.ControlKey(int16(kmsg.Metadata), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		f.Fake.KeepControl()
+		response := request.ResponseKind().(*kmsg.MetadataResponse)
+		response.Brokers = []kmsg.MetadataResponseBroker{{Host: "127.0.0.1", Port: int32(closed.Addr().(*net.TCPAddr).Port)}}
+		response.Topics = []kmsg.MetadataResponseTopic{{Topic: &f.topic}}
+		return response, nil, request.GetVersion() <= 11 // the test's own client asks in a later version
+	})
+	_, err = f.readToEnd()
+	wantError(t, err, "advertised.listeners", closed.Addr().String())
 }

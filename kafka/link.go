@@ -38,6 +38,9 @@ func (e endpoint) connect(ctx context.Context, topics ...string) (*link, map[str
 	if err == nil {
 		l := &link{client, cut}
 		if err = l.RefreshMetadata(topics...); err == nil {
+			err = l.reachAdvertised()
+		}
+		if err == nil && attempt.Err() == nil {
 			return l, found, nil
 		}
 		l.close()
@@ -48,7 +51,7 @@ func (e endpoint) connect(ctx context.Context, topics ...string) (*link, map[str
 		return nil, nil, ctx.Err()
 	case errors.As(err, new(*topicError)):
 		return nil, nil, err
-	case attempt.Err() != nil:
+	case attempt.Err() != nil && !errors.Is(err, errAdvertised):
 		err = errors.New("no answer in time (is this Kafka's port, and are TLS and SASL set as it expects?)")
 	}
 	return nil, nil, fmt.Errorf("kafka: cannot use broker %s: %w", strings.Join(e.addrs, ","), explain(err))
@@ -69,6 +72,32 @@ func (e endpoint) probe(config *sarama.Config, topics []string) (found map[strin
 		}
 	}
 	return found, addr, err
+}
+
+var errAdvertised = errors.New("it answers, but the addresses that it advertises do not; see its advertised.listeners")
+
+// reachAdvertised tells a cluster that names itself wrongly from one with an outage.
+func (l *link) reachAdvertised() error {
+	brokers := l.Brokers()
+	results := make(chan error, len(brokers))
+	for _, broker := range brokers {
+		go func() {
+			conn, err := l.Config().Net.Proxy.Dialer.Dial("tcp", broker.Addr())
+			if err == nil {
+				conn.Close()
+			} else {
+				err = fmt.Errorf("%w: %s: %w", errAdvertised, broker.Addr(), err)
+			}
+			results <- err
+		}()
+	}
+	var err error
+	for range brokers {
+		if err = <-results; err == nil {
+			break
+		}
+	}
+	return err
 }
 
 func explain(err error) error {

@@ -57,7 +57,7 @@ func (s *session) watchProgress(ctx context.Context, stop context.CancelCauseFun
 		switch {
 		case stalled > s.ackTimeout:
 			s.fail(s.neverAcked(load))
-		case allOut && (load.inFlight == 0 || clock.idle) && s.othersHaveFinished():
+		case allOut && (load.inFlight == 0 || clock.idle && !load.anyAbandoned) && s.othersHaveFinished():
 			// While a writer is busy the stream stays open, so that a rebalance
 			// can still be followed. Once it is idle, completing flushes its batch.
 			s.reachedEnd.Store(true)
