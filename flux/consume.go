@@ -36,3 +36,11 @@ func (f Flux[T]) All[_ Lazy](ctx context.Context) iter.Seq2[T, error] {
 func Drain[T any](ctx context.Context, publisher reactive.Publisher[T], subscriber reactive.Subscriber[T]) error {
 	return operators.Drain(ctx, sourceOf(publisher), subscriber)
 }
+
+// BlockFirst requests one item and returns it, or [ErrEmpty]. It cancels the
+// rest of the run, and waits for its end.
+func (f Flux[T]) BlockFirst[_ Lazy](ctx context.Context) (T, error) { return f.Next().Await(ctx) }
+
+// BlockLast requests everything and returns the last item, or [ErrEmpty]. It
+// discards the others as filtered.
+func (f Flux[T]) BlockLast[_ Lazy](ctx context.Context) (T, error) { return f.Last().Await(ctx) }

@@ -14,7 +14,8 @@ type FlatMapOption interface {
 	flattening(operators.Flattening) operators.Flattening
 }
 
-// An AsyncOption configures a stage that makes concurrent calls: [Prefetch] or [Unordered].
+// An AsyncOption configures a stage that makes concurrent calls: [Prefetch],
+// [Unordered], [RetryItem] or [SkipIf].
 type AsyncOption interface {
 	calling(operators.Calling) operators.Calling
 }

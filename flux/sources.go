@@ -3,6 +3,7 @@ package flux
 import (
 	"context"
 	"iter"
+	"math"
 
 	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
@@ -46,3 +47,47 @@ func Error[T any](err error) Flux[T] { return Flux[T]{operators.Error[T](err)} }
 func Create[T any](strategy sink.Strategy, produce func(context.Context, *sink.Sink[T]) error) Flux[T] {
 	return From(sink.Create(strategy, produce))
 }
+
+// Empty completes at once.
+func Empty[T any]() Flux[T] { return Flux[T]{} }
+
+// Never emits nothing, and ends only when it is cancelled.
+func Never[T any]() Flux[T] { return Flux[T]{operators.Never[T]()} }
+
+// ErrDone, from the function of [Generate] or [Flux.Handle], completes the stream.
+var ErrDone = operators.ErrDone
+
+// Generate calls next once for each item requested, and holds nothing. Each
+// subscriber has its own copy of state. [ErrDone] completes the stream,
+// [reactive.ErrSkip] asks for another call, and any other error fails it.
+//
+// The function runs on the requester's goroutine. For one that blocks, use
+// [FromSeq] or [Create].
+func Generate[S, T any](state S, next func(*S) (T, error)) Flux[T] {
+	return Flux[T]{operators.Generate(state, next)}
+}
+
+// Defer calls fn for each subscriber, with the run's context, and subscribes to
+// its result. It passes demand on and holds nothing.
+func Defer[T any](fn func(context.Context) Flux[T]) Flux[T] {
+	return Flux[T]{operators.Defer("Defer", unwrap(fn))}
+}
+
+// Using acquires a resource for each subscriber, and emits the stream that use
+// makes of it. It passes demand on and holds no items.
+//
+// Whatever was acquired is released exactly once: when nothing of that stream is
+// left running, and before its end goes downstream. Release is told the end,
+// which is nil, the error or [context.Canceled], and its own error joins the
+// result. Acquire and release run on a goroutine of their own, and may block.
+// The context ends when the subscriber leaves, or after release.
+func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Flux[T], release func(resource D, end error) error) Flux[T] {
+	return Flux[T]{operators.Using(acquire, unwrap(use), release)}
+}
+
+// Forever, as the count of Repeat or Retry, sets no limit.
+const Forever = math.MaxInt
+
+// Repeat subscribes again each time the stream completes, n times, so it runs
+// n+1 times in all. It carries unused demand over and holds nothing.
+func (f Flux[T]) Repeat[_ Lazy](n int) Flux[T] { return Flux[T]{operators.Repeat(f.src, n)} }

@@ -13,3 +13,66 @@ func Filter[T any](src Source[T], keep func(T) bool) Source[T] {
 		src.Attach(run, stream.Filtered(out, stream.Guard(discard, keep), discard), down)
 	})
 }
+
+// filtering is [Filter] with a function that is made for each subscription.
+func filtering[T any](name string, src Source[T], open func() (keep func(T) bool)) Source[T] {
+	return stream.New(name, src.Traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
+		discard := stream.DiscardOf[T](run)
+		src.Attach(run, stream.Filtered(out, stream.Guard(discard, open()), discard), down)
+	})
+}
+
+// Skip drops the first n items.
+func Skip[T any](src Source[T], n int) Source[T] {
+	check.NotNegative("Skip", "n", n)
+	return filtering("Skip", src, func() func(T) bool {
+		left := n
+		return func(T) bool {
+			if left == 0 {
+				return true
+			}
+			left--
+			return false
+		}
+	})
+}
+
+// SkipWhile drops items until skip refuses one.
+func SkipWhile[T any](src Source[T], skip func(T) bool) Source[T] {
+	check.NotNil("SkipWhile", "skip", skip != nil)
+	return filtering("SkipWhile", src, func() func(T) bool {
+		open := false
+		return func(item T) bool {
+			open = open || !skip(item)
+			return open
+		}
+	})
+}
+
+// Distinct drops each item whose key it has seen before.
+func Distinct[T any, K comparable](src Source[T], key func(T) K) Source[T] {
+	check.NotNil("Distinct", "key", key != nil)
+	return filtering("Distinct", src, func() func(T) bool {
+		seen := map[K]struct{}{}
+		return func(item T) bool {
+			before := len(seen)
+			seen[key(item)] = struct{}{}
+			return len(seen) > before
+		}
+	})
+}
+
+// DistinctUntilChanged drops each item whose key is that of the item before.
+func DistinctUntilChanged[T any, K comparable](src Source[T], key func(T) K) Source[T] {
+	check.NotNil("DistinctUntilChanged", "key", key != nil)
+	return filtering("DistinctUntilChanged", src, func() func(T) bool {
+		var last K
+		started := false
+		return func(item T) bool {
+			k := key(item)
+			changed := !started || k != last
+			last, started = k, true
+			return changed
+		}
+	})
+}

@@ -1,0 +1,106 @@
+package operators
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/demand"
+	"github.com/sluice/sluice/internal/drain"
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// A plan says what follows a source that completed or failed, and whether it
+// had emitted. With no more, that end is the stream's.
+type plan[T any] func(end error, emitted bool) (next Source[T], more bool)
+
+// sequence subscribes to one source after another, and carries unused demand
+// over. It is Concat, Retry, Repeat, Expand and every kind of fallback.
+type sequence[T any] struct {
+	arbiter
+	run  *stream.Run
+	out  stream.Out[T]
+	down stream.Down
+	plan plan[T]
+	flow stream.Flow
+	loop drain.Loop // keeps the stack flat when sources end inside Attach
+	next Source[T]
+}
+
+// follow attaches first, and then whatever plan says.
+func follow[T any](run *stream.Run, out stream.Out[T], down stream.Down, first Source[T], plan plan[T]) {
+	s := &sequence[T]{run: run, down: down, plan: plan, next: first}
+	s.out = stream.Watched(out, &s.flow)
+	down.OnSubscribe(&s.arbiter)
+	s.attachNext()
+}
+
+func (s *sequence[T]) attachNext() {
+	for owner := s.loop.Enter(); owner; owner = !s.loop.Leave() {
+		s.next.Attach(s.run, s.out, s)
+	}
+}
+
+func (s *sequence[T]) OnSubscribe(up reactive.Subscription) { s.switchTo(up, s.flow.Used) }
+
+func (s *sequence[T]) OnEnd(end error) {
+	more := false
+	switch {
+	case s.flow.Passing || stream.IsCancelled(end):
+	case s.cancelled.Load() || s.run.Ctx.Err() != nil:
+		end = cmp.Or(end, stream.ErrCancelled) // what would have followed is missing
+	default:
+		if err := try(func() { s.next, more = s.plan(end, s.flow.Emitted) }); err != nil {
+			end = stream.Join(err, end)
+		}
+	}
+	if !more {
+		s.down.OnEnd(end)
+		return
+	}
+	s.flow.Emitted = false
+	s.attachNext()
+}
+
+// arbiter is downstream's subscription to an upstream that comes later, or changes.
+type arbiter struct {
+	mu        sync.Mutex
+	up        reactive.Subscription
+	requested demand.Total
+	cancelled atomic.Bool
+}
+
+// Request may reach an upstream that has ended. The next then finds n in the total.
+func (a *arbiter) Request(n int64) {
+	a.mu.Lock()
+	a.requested.Add(n)
+	up := a.up
+	a.mu.Unlock()
+	if up != nil {
+		up.Request(n)
+	}
+}
+
+func (a *arbiter) Cancel() {
+	a.mu.Lock()
+	a.cancelled.Store(true)
+	up := a.up
+	a.mu.Unlock()
+	if up != nil {
+		up.Cancel()
+	}
+}
+
+// switchTo gives up the demand that its predecessors have not used.
+func (a *arbiter) switchTo(up reactive.Subscription, used int64) {
+	a.mu.Lock()
+	a.up = up
+	n, cancelled := a.requested.Less(used), a.cancelled.Load()
+	a.mu.Unlock()
+	if cancelled {
+		up.Cancel()
+	} else if n > 0 {
+		up.Request(n)
+	}
+}
