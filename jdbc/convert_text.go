@@ -109,6 +109,12 @@ func (c Cell) lostJSONNumber(s string) string {
 }
 
 func (c Cell) parseTimestamp(s string) {
+	if c.column.Kind == Timestamp {
+		if text, ok := literal.AppendUTC(c.row.text, s, c.column.Scale); ok {
+			c.setAppended(formText, text)
+			return
+		}
+	}
 	wall, offset, ok := literal.ParseTimestamp(strings.TrimSpace(s))
 	if !ok {
 		c.refuseValue(s, "is not a date or timestamp such as 2006-01-02 or 2006-01-02T15:04:05Z")

@@ -78,7 +78,7 @@ func (p *pager[T]) read(ctx context.Context) (err error) {
 		}
 	}
 	key, last := make([]any, len(p.Columns)), make([]any, len(p.Columns))
-	r := reading[T]{db: p.db, check: p.checkKeyTypes}
+	r := reading[T]{db: p.db, checkExtra: p.checkKeyTypes}
 	r.query, r.args = p.statement()
 	for i := range key {
 		r.extra = append(r.extra, &key[i])
@@ -121,16 +121,9 @@ func (p *pager[T]) anyNullKey(ctx context.Context) (found bool, err error) {
 }
 
 // checkKeyTypes refuses the types that MySQL sorts in one way and compares in another.
-func (p *pager[T]) checkKeyTypes(rows *sql.Rows) error {
-	if p.dialect.name != MySQL || p.compare == ">=" {
-		return nil
-	}
-	types, err := rows.ColumnTypes()
-	if err != nil {
-		return err
-	}
-	for i, t := range types[len(types)-len(p.Columns):] {
-		if name := t.DatabaseTypeName(); slices.Contains([]string{"ENUM", "SET", "BIT", "FLOAT"}, name) {
+func (p *pager[T]) checkKeyTypes(types []*sql.ColumnType) error {
+	for i, t := range types {
+		if name := t.DatabaseTypeName(); p.dialect.name == MySQL && slices.Contains([]string{"ENUM", "SET", "BIT", "FLOAT"}, name) {
 			return fmt.Errorf("jdbc: keyset column %q is of type %s, which cannot be paged by: use the primary key", p.Columns[i], name)
 		}
 	}

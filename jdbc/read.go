@@ -30,12 +30,12 @@ const drainTimeout = time.Second
 
 // A reading is one query, and how to scan it.
 type reading[T any] struct {
-	db      Querier
-	query   string
-	args    []any
-	streams bool                  // it waits for its subscriber between rows
-	extra   []any                 // targets of the last columns, which are not T's
-	check   func(*sql.Rows) error // before the first row
+	db         Querier
+	query      string
+	args       []any
+	streams    bool  // it waits for its subscriber between rows
+	extra      []any // targets of the last columns, which are not T's
+	checkExtra func([]*sql.ColumnType) error
 }
 
 // each yields the rows until yield returns false.
@@ -81,14 +81,15 @@ func (r reading[T]) eachOn(ctx context.Context, db Querier, yield func(T) bool) 
 }
 
 func (r reading[T]) scanner(rows *sql.Rows) (*scanner[T], error) {
-	columns, err := rows.Columns()
-	if err == nil && r.check != nil {
-		err = r.check(rows)
+	columns, err := rows.ColumnTypes()
+	own := len(columns) - len(r.extra)
+	if err == nil && r.checkExtra != nil {
+		err = r.checkExtra(columns[own:])
 	}
 	if err != nil {
 		return nil, err
 	}
-	s, err := newScanner[T](columns[:len(columns)-len(r.extra)])
+	s, err := newScanner[T](columns[:own])
 	if err == nil {
 		s.targets = append(s.targets, r.extra...)
 	}

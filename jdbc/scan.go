@@ -22,7 +22,7 @@ type scanner[T any] struct {
 	targets []any
 }
 
-func newScanner[T any](columns []string) (*scanner[T], error) {
+func newScanner[T any](columns []*sql.ColumnType) (*scanner[T], error) {
 	s := &scanner[T]{item: new(T)}
 	s.record = reflect.ValueOf(s.item).Elem()
 	if t := s.record.Type(); t.Kind() == reflect.Pointer && isRecord(t.Elem()) {
@@ -33,7 +33,7 @@ func newScanner[T any](columns []string) (*scanner[T], error) {
 		if len(columns) != 1 {
 			return nil, fmt.Errorf("jdbc: the query has %d columns, so it needs a struct and not %v", len(columns), t)
 		}
-		s.targets = []any{scanTarget(s.record)}
+		s.targets = []any{columnTarget(columns[0], s.record)}
 		return s, nil
 	}
 	fields, err := fieldsOf(t)
@@ -41,7 +41,8 @@ func newScanner[T any](columns []string) (*scanner[T], error) {
 		return nil, err
 	}
 	var taken []int
-	for _, column := range columns {
+	for _, columnType := range columns {
+		column := columnType.Name()
 		i, ok := onlyMatch(fields, func(f field) bool { return f.name == column })
 		if !ok {
 			i, ok = onlyMatch(fields, func(f field) bool { return f.matches(column) })
@@ -53,7 +54,7 @@ func newScanner[T any](columns []string) (*scanner[T], error) {
 			return nil, fmt.Errorf("jdbc: two columns would go into field %s of %v: rename one with AS", fields[i].name, t)
 		}
 		taken = append(taken, i)
-		s.targets = append(s.targets, scanTarget(s.record.FieldByIndex(fields[i].path)))
+		s.targets = append(s.targets, columnTarget(columnType, s.record.FieldByIndex(fields[i].path)))
 	}
 	return s, nil
 }
@@ -73,6 +74,14 @@ func (s *scanner[T]) scan(rows *sql.Rows) (item T, err error) {
 		reflect.ValueOf(s.item).Elem().Set(fresh)
 	}
 	return *s.item, nil
+}
+
+// columnTarget spares a time the detour through a Scanner, which would allocate.
+func columnTarget(column *sql.ColumnType, v reflect.Value) any {
+	if t := column.ScanType(); v.Type() == timeType && (t == timeType || t == reflect.TypeFor[sql.NullTime]()) {
+		return v.Addr().Interface()
+	}
+	return scanTarget(v)
 }
 
 type scanFunc func(source any) error

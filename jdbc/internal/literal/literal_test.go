@@ -70,6 +70,7 @@ func FuzzTimestamp(f *testing.F) {
 	for _, seed := range []string{
 		"2024-02-29T23:59:59.123456789123+02:00", "2023-02-29T00:00:00Z", "2024-01-01 10:00", "2024-01-01", "0000-00-00",
 		"2024-01-01t10:00:00,5 -0130", "2024-01-01 10:00:00 UTC", "2024-01-01T24:00:00Z", "2024-01-01T10:00:00+",
+		"2024-12-31T23:59:59.0009Z", "2024-04-31 00:00:00",
 	} {
 		f.Add(seed)
 	}
@@ -79,6 +80,12 @@ func FuzzTimestamp(f *testing.F) {
 		if _, zone := want.Zone(); err == nil && (ok || want.Format(time.RFC3339Nano) == text && zone*zone < 86400*86400) {
 			if !ok || !wall.Add(-offset).Equal(want) {
 				t.Fatalf("got %v, %v, %v; want %v", wall, offset, ok, want)
+			}
+		}
+		for _, digits := range []int{0, 3, 9} {
+			short, isUTC := AppendUTC(nil, text, digits)
+			if isUTC && (!ok || offset != 0 || string(short) != wall.Truncate(unit[digits]).Format("2006-01-02 15:04:05.999999999")) {
+				t.Fatalf("AppendUTC gives %s", short)
 			}
 		}
 		if !ok {

@@ -29,6 +29,42 @@ func ParseTimestamp(text string) (wall time.Time, offset time.Duration, ok bool)
 	return wall.Add(clock), offset, exists && s.done()
 }
 
+// AppendUTC is a short cut for the common case, a timestamp with seconds that is
+// already in UTC: it appends what AppendDate, a space and AppendClock would.
+func AppendUTC(dst []byte, text string, digits int) ([]byte, bool) {
+	const date, whole = len("2006-01-02"), len("2006-01-02T15:04:05")
+	if len(text) < whole || text[4] != '-' || text[7] != '-' || text[date] != 'T' && text[date] != ' ' || text[13] != ':' || text[16] != ':' {
+		return nil, false
+	}
+	pair := func(i int) uint {
+		tens, ones := uint(text[i]-'0'), uint(text[i+1]-'0')
+		if tens > 9 || ones > 9 {
+			return 100
+		}
+		return 10*tens + ones
+	}
+	// 29 February and the first century go the long way.
+	month := pair(5) - 1
+	if pair(0)-1 > 98 || pair(2) > 99 || month > 11 || pair(8)-1 >= daysIn[month] || pair(11) > 23 || pair(14) > 59 || pair(17) > 59 {
+		return nil, false
+	}
+	end, rest := whole, text[whole:]
+	if len(rest) > 1 && rest[0] == '.' && rest[1]-'0' <= 9 {
+		var fraction string
+		fraction, rest = cutDigits(rest[1:])
+		kept := len(strings.TrimRight(fraction[:min(len(fraction), digits)], "0"))
+		end += kept + min(kept, 1)
+	}
+	if rest != "Z" && rest != "" && rest != "+00:00" {
+		return nil, false
+	}
+	dst = append(dst, text[:end]...)
+	dst[len(dst)-end+date] = ' '
+	return dst, true
+}
+
+var daysIn = [12]uint{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
 // ParseClock reads [-]H:MM[:SS[.fraction]], with up to 999 hours.
 func ParseClock(text string) (time.Duration, bool) {
 	negative, text := cutSign(text)
