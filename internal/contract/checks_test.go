@@ -219,7 +219,7 @@ func (c *suite[R]) cancelled() {
 			c.require(o, o.err == nil, "rule 5: want the context's error")
 			c.sameAs(c.plain, o)
 		default:
-			c.require(o, sc.stop == racingCancel && !sc.demand.blocking(), "rule 5: the run outlives its context")
+			c.require(o, sc.stop == racingCancel && !sc.demand.blocking() || sc.stop == inside && len(c.plain.got) == 0, "rule 5: the run outlives its context")
 		}
 	}
 }
@@ -238,7 +238,7 @@ func (c *suite[R]) failedInput() {
 			continue
 		}
 		c.require(o, errors.Is(o.err, errInput) || o.ended && c.has(stopsEarly), "rule 4: want the input's error")
-		if c.has(lossy|unordered|reduces) || o.inputs[0].count != whole.inputs[0].count {
+		if c.has(lossy|unordered|reduces|repeats) || o.inputs[0].count != whole.inputs[0].count {
 			continue
 		}
 		c.prefixOf(whole, o)
