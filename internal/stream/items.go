@@ -106,7 +106,7 @@ func DiscardUnread[T any](run *Run, s Source[T], from int, reason reactive.Reaso
 
 // knownPump emits the items of a known source.
 type knownPump[T any] struct {
-	Pump
+	pump    Pump // not embedded, or each of its methods would be wrapped for every element type
 	out     Out[T]
 	src     Source[T]
 	chunk   []T
@@ -118,25 +118,25 @@ type knownPump[T any] struct {
 func attachKnown[T any](src Source[T], run *Run, out Out[T], down Down) {
 	p := &knownPump[T]{out: out, src: src}
 	p.scratch = p.short[:]
-	p.initSync(run, down, p)
-	p.Start()
+	p.pump.initSync(run, down, p)
+	p.pump.Start()
 }
 
 func (p *knownPump[T]) Drain() {
 	for {
 		if len(p.chunk) == 0 {
 			if p.read == Known(p.src) {
-				p.Finish(nil)
+				p.pump.Finish(nil)
 				return
 			}
 			p.chunk = Chunk(p.src, p.read, chunkSize, &p.scratch)
 			p.read += len(p.chunk)
 		}
-		if !p.Ready() {
+		if !p.pump.Ready() {
 			return
 		}
-		Emit(&p.Pump, &p.out, p.chunk)
-		p.chunk = p.chunk[p.Taken:]
+		Emit(&p.pump, &p.out, p.chunk)
+		p.chunk = p.chunk[p.pump.Taken:]
 	}
 }
 

@@ -17,13 +17,7 @@ func (s Source[T]) Subscribe(ctx context.Context, subscriber reactive.Subscriber
 // Subscribe subscribes, and returns where the error that the subscriber was
 // given can be read, once the context's scope is idle.
 func Subscribe[T any](ctx context.Context, s Source[T], subscriber reactive.Subscriber[T]) *error {
-	check.NotNil("Subscribe", "subscriber", subscriber != nil)
-	e := &edge{signals: subscriber}
-	name := "Subscribe"
-	if named, ok := subscriber.(fmt.Stringer); ok && reactive.ObserverOf(ctx) != nil {
-		name = named.String()
-	}
-	e.Open(ctx, reactive.ScopeOf(ctx), name)
+	e := openEdge(ctx, subscriber)
 	s.Attach(&e.Run, Func(func(item T) bool {
 		subscriber.OnNext(item)
 		if e.Watching() && ctx.Err() != nil {
@@ -37,13 +31,27 @@ func Subscribe[T any](ctx context.Context, s Source[T], subscriber reactive.Subs
 // edge turns the inner protocol into Reactive Streams for a user's subscriber.
 type edge struct {
 	Terminal
-	signals interface {
-		OnSubscribe(reactive.Subscription)
-		OnError(error)
-		OnComplete()
+	signals signals
+	result  error
+	left    atomic.Bool // the subscriber cancelled, and expects no more signals
+}
+
+// signals is the part of a Subscriber that does not depend on its item type.
+type signals interface {
+	OnSubscribe(reactive.Subscription)
+	OnError(error)
+	OnComplete()
+}
+
+func openEdge(ctx context.Context, subscriber signals) *edge {
+	check.NotNil("Subscribe", "subscriber", subscriber != nil)
+	e := &edge{signals: subscriber}
+	name := "Subscribe"
+	if named, ok := subscriber.(fmt.Stringer); ok && reactive.ObserverOf(ctx) != nil {
+		name = named.String()
 	}
-	result error
-	left   atomic.Bool // the subscriber cancelled, and expects no more signals
+	e.Open(ctx, reactive.ScopeOf(ctx), name)
+	return e
 }
 
 func (e *edge) OnSubscribe(up reactive.Subscription) {

@@ -9,20 +9,28 @@ import (
 // tap puts a probe on the edge between a stage and its downstream. It is the
 // one place where an observer enters a run.
 func tap[T any](name string, run *Run, out Out[T], down Down) (*Run, Out[T], Down) {
-	probe := run.Observer.Stage(name)
-	watched := *run
-	watched.Observer, watched.Probe = probe, probe
-
+	watched, control := watch(name, run, down)
+	probe := watched.Probe
 	var current, zero T
 	next, item := out.Next(), func() any { return current }
-	return &watched, Func(func(emitted T) bool {
+	return watched, Func(func(emitted T) bool {
 		current = emitted
 		probe.Emitted(item)
 		current = zero
 		used := next(emitted)
 		probe.Delivered(used)
 		return used
-	}), &tapped{Relay{Down: down}, probe}
+	}), control
+}
+
+// watch is the part of tap that need not be compiled for every element type.
+//
+//go:noinline
+func watch(name string, run *Run, down Down) (*Run, Down) {
+	probe := run.Observer.Stage(name)
+	watched := *run
+	watched.Observer, watched.Probe = probe, probe
+	return &watched, &tapped{Relay{Down: down}, probe}
 }
 
 type tapped struct {
