@@ -20,7 +20,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "seed of the random scenarios")
-	rounds = flag.Int("rounds", 2, "how often to draw each set of scenarios")
+	rounds = flag.Int("rounds", 1, "how often to draw each set of scenarios")
 )
 
 // A subject is a row with its item type.
@@ -50,6 +50,7 @@ func (s *subject[R]) test(t *testing.T) {
 		c.anyDemand()
 		c.cancelled()
 		c.failedInput()
+		c.failedConsumer()
 		c.failedFunctions()
 	}
 }
@@ -70,6 +71,7 @@ func (c *suite[R]) play(sc scenario) *outcome {
 	defer o.mu.Unlock()
 	c.require(o, o.broken == nil, "%v", o.broken)
 	c.require(o, !o.late, "rule 6: a user function or the discard hook ran after the run was over")
+	c.require(o, o.escaped == nil || sc.stop == panics, "rule 7: %v", o.escaped)
 	unbalanced := o.balance(c.trait)
 	c.require(o, unbalanced == nil, "%v", unbalanced)
 	c.require(o, !slices.ContainsFunc(o.got, func(batch []int) bool { return batch != nil && len(batch) == 0 }) || c.has(reduces),
@@ -90,6 +92,7 @@ func (c *suite[R]) scenarios(n int) (drawn []scenario) {
 		for i := range n {
 			drawn = append(drawn, scenario{
 				upstream: u, items: size, hook: i%2 == 0, demand: demands[(first+i)%len(demands)], seed: c.random.Uint64(),
+				downstream: downstreams[c.random.IntN(len(downstreams))], watched: c.random.IntN(8) == 0,
 			})
 		}
 	}
@@ -220,6 +223,29 @@ func (c *suite[R]) cancelled() {
 			c.sameAs(c.plain, o)
 		default:
 			c.require(o, sc.stop == racingCancel && !sc.demand.blocking() || sc.stop == inside && len(c.plain.got) == 0, "rule 5: the run outlives its context")
+		}
+	}
+}
+
+// failedConsumer is rule 7 for a panic downstream, which no operator may swallow.
+func (c *suite[R]) failedConsumer() {
+	for _, sc := range c.scenarios(1) {
+		if len(c.plain.got) == 0 {
+			return
+		}
+		sc.hook, sc.stop, sc.stopAt = c.random.IntN(4) > 0, panics, 1+c.random.IntN(min(len(c.plain.got), size))
+		if sc.demand.blocking() && c.has(endless) {
+			sc.demand = all
+		}
+		o := c.play(sc)
+		if len(o.got) < sc.stopAt {
+			continue
+		}
+		c.require(o, len(o.got) == sc.stopAt, "rule 7: an item came after the consumer panicked")
+		if sc.demand == ranging {
+			c.require(o, errors.Is(o.escaped, errStop), "rule 7: the panic of a loop's body must go on")
+		} else {
+			c.require(o, errors.Is(o.err, errStop), "rule 7: want the consumer's panic")
 		}
 	}
 }

@@ -39,7 +39,7 @@ const programPart = `
 `
 
 // BenchmarkCompile reports the CPU time to compile and link a program with 20
-// element types, each in a pipeline of five stages, once Sluice itself is built.
+// element types, each in a pipeline of a source, three stages and an end, once Sluice itself is built.
 func BenchmarkCompile(b *testing.B) {
 	stages := []string{"Take(5)", "Buffer(2)", "PublishOn(scheduler.Single())", "BufferTimeout(2, time.Second)"}
 	var program strings.Builder

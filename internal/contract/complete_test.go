@@ -37,30 +37,36 @@ func typeName(expr ast.Expr) string {
 	return name
 }
 
-func exports(t *testing.T) (found []export) {
-	paths, _ := filepath.Glob("../../flux/*.go")
-	for _, path := range paths {
-		if strings.HasSuffix(path, "_test.go") {
-			continue
+func declarations(t *testing.T, packages ...string) (found []ast.Decl) {
+	for _, pkg := range packages {
+		paths, _ := filepath.Glob("../../" + pkg + "/*.go")
+		if len(paths) == 0 {
+			t.Fatal("found no source of package", pkg)
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, decl := range file.Decls {
-			if fn, ok := decl.(*ast.FuncDecl); ok {
-				e := export{FuncDecl: fn}
-				if fn.Recv != nil {
-					e.receiver = typeName(fn.Recv.List[0].Type)
-				}
-				if fn.Name.IsExported() && (e.receiver == "" || ast.IsExported(e.receiver)) {
-					found = append(found, e)
-				}
+		for _, path := range paths {
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !strings.HasSuffix(path, "_test.go") {
+				found = append(found, file.Decls...)
 			}
 		}
 	}
-	if len(found) == 0 {
-		t.Fatal("found no source of package flux")
+	return found
+}
+
+func exports(t *testing.T) (found []export) {
+	for _, decl := range declarations(t, "flux") {
+		if fn, ok := decl.(*ast.FuncDecl); ok {
+			e := export{FuncDecl: fn}
+			if fn.Recv != nil {
+				e.receiver = typeName(fn.Recv.List[0].Type)
+			}
+			if fn.Name.IsExported() && (e.receiver == "" || ast.IsExported(e.receiver)) {
+				found = append(found, e)
+			}
+		}
 	}
 	return found
 }
@@ -100,5 +106,21 @@ func TestCoreImportsOnlyTheStandardLibrary(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", "-f", foreign, "../../flux", "../../fluxtest").CombinedOutput()
 	if err != nil || strings.TrimSpace(string(out)) != "" {
 		t.Errorf("the core imports: %s (%v)", out, err)
+	}
+}
+
+// Rule 12. Sentinel errors and type descriptors are the only values that cannot be constants.
+func TestCoreHasNoMutableGlobals(t *testing.T) {
+	for _, decl := range declarations(t, "flux", "operators", "sink", "scheduler", "reactive", "internal/stream") {
+		if general, ok := decl.(*ast.GenDecl); ok && general.Tok == token.VAR {
+			for _, spec := range general.Specs {
+				v := spec.(*ast.ValueSpec)
+				name := strings.ToLower(v.Names[0].Name)
+				isType := len(v.Values) > 0 && strings.HasPrefix(types.ExprString(v.Values[0]), "reflect.TypeFor[")
+				if name != "_" && !strings.HasPrefix(name, "err") && !isType {
+					t.Errorf("%s is a global variable", v.Names[0])
+				}
+			}
+		}
 	}
 }

@@ -18,15 +18,17 @@ import (
 
 // A scenario is one way to run a row. The zero value of each field is the plain case.
 type scenario struct {
-	upstream upstream
-	items    int
-	end      ending
-	hook     bool
-	demand   demand
-	stop     stop
-	stopAt   int // items delivered before the stop
-	fault    fault
-	seed     uint64
+	upstream   upstream
+	downstream downstream
+	watched    bool
+	items      int
+	end        ending
+	hook       bool
+	demand     demand
+	stop       stop
+	stopAt     int // items delivered before the stop
+	fault      fault
+	seed       uint64
 }
 
 // The core takes a different path for each kind of upstream.
@@ -76,6 +78,7 @@ const (
 	inside        stop = "Cancel in OnNext, or break"
 	racingCancel  stop = "Cancel from another goroutine"
 	racingContext stop = "context"
+	panics        stop = "the consumer panics"
 )
 
 // A fault makes one call of one user function fail.
@@ -98,6 +101,7 @@ type outcome struct {
 	ended   bool
 	err     error // of the stream and of its clean-up
 	stopped bool  // by the consumer
+	escaped error // the panic that left a range loop
 	broken  error
 }
 
@@ -105,7 +109,7 @@ type outcome struct {
 func (s *subject[R]) run(t *testing.T, sc scenario) (o *outcome) {
 	o = &outcome{env: newEnv(sc)}
 	deadlock := reactive.Try(func() error {
-		synctest.Test(t, func(*testing.T) { s.consume(o, s.build(o.env)) })
+		synctest.Test(t, func(*testing.T) { s.consume(o, behind(s.build(o.env), sc.downstream)) })
 		return nil
 	})
 	if deadlock != nil {
@@ -119,6 +123,9 @@ func (s *subject[R]) consume(o *outcome, p reactive.Publisher[R]) {
 	defer cancel()
 	if o.hook {
 		ctx = reactive.WithDiscard(ctx, o.discarded)
+	}
+	if o.watched {
+		ctx = reactive.WithObserver(ctx, watcher{})
 	}
 	c := &consumer[R]{outcome: o, cancelContext: cancel, due: make(chan struct{}), over: make(chan struct{})}
 	if o.demand.blocking() {
@@ -165,6 +172,9 @@ func (c *consumer[R]) take(item R) (stop bool) {
 	if c.stop != never && len(c.got) >= c.stopAt {
 		runtime.Gosched()
 	}
+	if c.stop == panics && len(c.got) >= c.stopAt {
+		panic(errStop)
+	}
 	stop = len(c.got) >= most || c.stop == inside && len(c.got) >= c.stopAt
 	c.stopped = c.stopped || stop
 	return stop
@@ -184,11 +194,14 @@ func (c *consumer[R]) block(ctx context.Context, f flux.Flux[R]) {
 			return nil
 		})
 	} else {
-		for item, err := range f.All(ctx) {
-			if c.err = err; err != nil || c.take(item) {
-				break
+		c.escaped = reactive.Try(func() error {
+			for item, err := range f.All(ctx) {
+				if c.err = err; err != nil || c.take(item) {
+					break
+				}
 			}
-		}
+			return nil
+		})
 	}
 	c.ended = !errors.Is(c.err, context.DeadlineExceeded)
 }

@@ -1,0 +1,133 @@
+package contract
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/fluxtest"
+	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
+	"github.com/sluice/sluice/sink"
+)
+
+// These tests cover the rules that speak of exact numbers or of several stages,
+// which no check of one row can see.
+
+func eachUpstream(t *testing.T, test func(*testing.T, *env)) {
+	for _, u := range upstreams {
+		t.Run(string(u), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { test(t, newEnv(scenario{upstream: u, items: size})) })
+		})
+	}
+}
+
+func TestRule2CapacityIsExact(t *testing.T) {
+	for name, c := range map[string]struct {
+		stage func(ints) ints
+		holds int
+	}{
+		"PublishOn": {func(f ints) ints { return f.PublishOn(scheduler.Single(), flux.Prefetch(3)) }, 3},
+		"MapAsync":  {func(f ints) ints { return f.MapAsync(2, newEnv(scenario{}).slow, flux.Prefetch(3)) }, 5},
+		"FlatMap":   {func(f ints) ints { return flux.Just(0).FlatMap(func(int) ints { return f }, flux.Prefetch(3)) }, 3},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			input := fluxtest.NewScript[int]().Next(madeUp(size)...)
+			fluxtest.Steps(c.stage(flux.From(input))).ExpectNothingFor(time.Minute).Verify(t)
+			if got := len(input.Last().Emitted); got != c.holds {
+				t.Errorf("%s holds %d items, want %d", name, got, c.holds)
+			}
+		})
+	}
+}
+
+func TestRule2HugeCapacityIsNotAllocated(t *testing.T) {
+	const huge = 1 << 50
+	eachUpstream(t, func(t *testing.T, e *env) {
+		got, err := e.in().
+			PublishOn(scheduler.Parallel(huge), flux.Prefetch(huge)).
+			MapAsync(huge, e.slow, flux.Prefetch(huge)).
+			FlatMap(e.inner, flux.Concurrency(huge), flux.Prefetch(huge)).
+			BufferTimeout(huge, time.Hour).Buffer(huge).
+			ToSlice(t.Context())
+		if len(got) != 1 || err != nil {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}
+
+func TestRule8FunctionsRunDepthFirst(t *testing.T) {
+	eachUpstream(t, func(t *testing.T, e *env) {
+		var calls, want []string
+		note := func(stage string, item int) int {
+			calls = append(calls, fmt.Sprint(stage, item))
+			return item
+		}
+		err := e.in().
+			Map(func(v int) int { return note("a", v) }).
+			Filter(func(v int) bool { return note("b", v) >= 0 }).
+			Map(func(v int) int64 { return int64(note("c", v)) }).
+			ConcatMap(func(v int64) ints { return flux.Just(note("d", int(v))) }).
+			ForEach(t.Context(), func(v int) error { note("e", v); return nil })
+		for item := range size {
+			for _, stage := range []string{"a", "b", "c", "d", "e"} {
+				want = append(want, fmt.Sprint(stage, item))
+			}
+		}
+		if err != nil || !slices.Equal(calls, want) {
+			t.Errorf("got %v, %v", calls, err)
+		}
+	})
+}
+
+func TestRule9BatchIsTimedFromItsFirstItemAndWaitsForDemand(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		input := fluxtest.NewScript[int]().Pause(3 * tick).Next(1).Pause(tick).Next(2).Pause(2 * tick).Next(3)
+		fluxtest.Steps(flux.From(input).BufferTimeout(9, 2*tick)).
+			Request(1).ExpectNext([]int{1, 2}).At(5 * tick).
+			ExpectNothingFor(time.Hour).
+			Request(1).ExpectNext([]int{3}).
+			Verify(t)
+	})
+}
+
+func TestRule10EndlessDrainGivesWay(t *testing.T) {
+	s, endless := scheduler.Single(), flux.Range(1, reactive.Unbounded-1)
+	for name, busy := range map[string]ints{"PublishOn": endless.PublishOn(s), "SubscribeOn": endless.SubscribeOn(s)} {
+		started := false
+		for item, err := range flux.Just(busy, flux.Just(-1).PublishOn(s)).FlatMap(func(f ints) ints { return f }).All(t.Context()) {
+			if started = item < 0; started || err != nil {
+				break
+			}
+		}
+		if !started {
+			t.Errorf("%s: the other stream never ran", name)
+		}
+	}
+}
+
+func TestRule11LatestIsFresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clock := flux.Create(sink.Latest(), func(_ context.Context, s *sink.Sink[time.Time]) error {
+			for s.Next(time.Now()) {
+				time.Sleep(tick)
+			}
+			return nil
+		})
+		const work = 100 * tick
+		err := clock.PublishOn(scheduler.Single()).Take(10).ForEach(t.Context(), func(made time.Time) error {
+			if age := time.Since(made); age > tick {
+				return fmt.Errorf("an item is %v old", age)
+			}
+			time.Sleep(work)
+			return nil
+		})
+		if err != nil {
+			t.Error(err)
+		}
+	})
+}
