@@ -106,7 +106,7 @@ func (r *run) wake() {
 // hasRoom reports whether to fetch. The first request starts the fetching,
 // which then keeps a little ahead of demand.
 func (r *run) hasRoom(load load) bool {
-	return (r.interleave || load.queued <= r.maxInFlight/2) && load.bytes < r.maxBytes &&
+	return (r.interleave && r.journal == nil || load.queued <= r.maxInFlight/2) && load.bytes < r.maxBytes &&
 		(r.received.Load() > 0 || r.out.Requested() > 0)
 }
 

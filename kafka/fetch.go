@@ -21,6 +21,9 @@ const (
 	mostUnpacked   = 4 << 20
 )
 
+// refill is how soon a partition that had enough queued is looked at again.
+const refill = 10 * time.Millisecond
+
 // fetchAll keeps a fetcher running for each leader. When one fails, the others
 // go on for a moment, and then the partitions are shared out afresh.
 func (s *session) fetchAll(ctx context.Context) {
@@ -83,7 +86,7 @@ func (f fetcher) fetchFrom(ctx, plan context.Context, addr string) error {
 		}
 		request := f.request(config)
 		if request == nil {
-			pause(plan, 2*time.Millisecond)
+			pause(plan, refill)
 			continue
 		}
 		response, err := broker.Fetch(request)
@@ -100,6 +103,7 @@ func (f fetcher) fetchFrom(ctx, plan context.Context, addr string) error {
 			}
 		}
 		f.wake()
+		f.led = append(f.led[1:], f.led[0]) // a journal's room goes to the first
 		if i := slices.IndexFunc(failures, isFinal); i >= 0 {
 			return failures[i]
 		}
@@ -119,7 +123,7 @@ func (f fetcher) request(config *sarama.Config) *sarama.FetchRequest {
 	// first, which is when the broker sends a batch of any size.
 	for _, p := range f.led {
 		if f.interleave && p.claim.Collect().Queued > min(readAhead, f.maxInFlight/2) {
-			request.MaxWaitTime = min(request.MaxWaitTime, 10) // it may soon run dry
+			request.MaxWaitTime = min(request.MaxWaitTime, int32(refill.Milliseconds())) // it may soon run dry
 			continue
 		}
 		request.AddBlock(p.topic, p.partition, p.next.Load(), p.fetchSize, -1)

@@ -207,3 +207,17 @@ func TestCancelBreaksOffAJoin(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestStoppingMemberDoesNotHoldUpARebalance(t *testing.T) {
+	f := newFixture(t, 1)
+	f.fill(0, 2)
+	stuck := f.tap(2, kafka.DrainTimeout(100*time.Millisecond))
+	got := stuck.take(2)
+	got[0].Ack()
+	defer got[1].Working()()
+	stuck.Stop()
+	if again := f.tap(1).take(1)[0].Value; again.Offset != 1 {
+		t.Fatal(again)
+	}
+	must(t, stuck.result())
+}

@@ -152,7 +152,7 @@ func (r *run) trimJournal(ctx context.Context) error {
 // finishJournal waits for the records in flight, and removes those that are done.
 func (r *run) finishJournal() error {
 	r.closeAll()
-	r.drain(func(ctx context.Context) bool {
+	r.drain(context.Background(), func(ctx context.Context) bool {
 		r.endure(r.trimJournal(ctx))
 		return false
 	})

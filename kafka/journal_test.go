@@ -177,3 +177,19 @@ func TestJournalDoesNotCombineWithExactlyOnce(t *testing.T) {
 	f := newFixture(t, 1)
 	wantError(t, f.tapInto(&memoryStore{}, 1, kafka.WithJournal(shared{})).result(), "does not combine")
 }
+
+func TestSmallJournalledWindowServesEveryPartition(t *testing.T) {
+	f := newFixture(t, 3)
+	for partition := range int32(3) {
+		f.fill(partition, 100)
+	}
+	p := f.tap(300, kafka.WithJournal(journalAt(t, journalPlaces(t)["file"])), kafka.MaxInFlight(2))
+	seen := map[int32]bool{}
+	for len(seen) < 3 {
+		m := p.take(1)[0]
+		if seen[m.Value.Partition] = true; m.Value.Offset == 99 {
+			t.Fatalf("a partition ended when only %v had begun", seen)
+		}
+		m.Ack()
+	}
+}

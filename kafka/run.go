@@ -155,11 +155,11 @@ func (r *run) takePart() error {
 			pause(r.ending, retryPause)
 		}
 	}
-	if r.journal != nil {
-		r.unsaved = errors.Join(r.unsaved, r.finishJournal())
-	}
 	if err := group.Close(); err != nil {
 		r.log.Debug("kafka: could not leave; the session will time out", "group", r.group, "error", err)
+	}
+	if r.journal != nil {
+		return errors.Join(r.unsaved, r.finishJournal())
 	}
 	return r.unsaved
 }
@@ -195,8 +195,12 @@ func (r *run) join(group sarama.ConsumerGroup) error {
 	if err := r.lookAtStart(); err != nil {
 		return err
 	}
-	s := &session{run: r}
-	err = group.Consume(r.ending, r.topics, s)
+	// The run's end calls off a join. A session outlives it, to hear of a rebalance while it drains.
+	joining, callOff := context.WithCancel(context.WithoutCancel(r.ctx))
+	defer callOff()
+	s := &session{run: r, joined: context.AfterFunc(r.ending, callOff)}
+	defer s.joined()
+	err = group.Consume(joining, r.topics, s)
 	switch {
 	case errors.Is(err, errSessionOver):
 		return s.err

@@ -26,6 +26,7 @@ const (
 // fetch each, without a common bound, and hide the gaps at the end of a log.
 type session struct {
 	*run
+	joined func() bool
 	member member
 	owned  []*partition
 	err    error
@@ -34,6 +35,7 @@ type session struct {
 var errSessionOver = errors.New("kafka: the session is over")
 
 func (s *session) Setup(membership sarama.ConsumerGroupSession) error {
+	s.joined()
 	s.member = member{s.group, membership.MemberID(), membership.GenerationID()}
 	var places []place
 	for topic, partitions := range membership.Claims() {
@@ -54,6 +56,7 @@ func (*session) ConsumeClaim(sarama.ConsumerGroupSession, sarama.ConsumerGroupCl
 func (s *session) serve(membership context.Context, places []place) error {
 	ctx, stop := context.WithCancelCause(membership)
 	defer stop(nil)
+	defer context.AfterFunc(s.ending, func() { stop(nil) })()
 	if err := s.claim(ctx, places); err != nil {
 		if ctx.Err() != nil {
 			return nil
@@ -93,11 +96,12 @@ func (s *session) checkpoint(ctx context.Context, stop context.CancelCauseFunc) 
 
 // finish drains the partitions, commits for the last time and fences them.
 func (s *session) finish(membership context.Context, evicted bool) {
-	if s.journal == nil {
+	// Journalled work outlives a session, unless it is about to pass to a new owner.
+	if s.journal == nil || s.journal.Shared() && s.ending.Err() != nil {
 		defer s.release(everyPartition)
 		s.closeAll()
 		if !evicted {
-			s.drain(func(ctx context.Context) bool { return isEviction(s.save(ctx)) })
+			s.drain(membership, func(ctx context.Context) bool { return isEviction(s.save(ctx)) })
 		}
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(membership), lastCommitTimeout)

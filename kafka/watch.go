@@ -120,7 +120,7 @@ const abortGrace = 500 * time.Millisecond
 // drain waits for the records in flight. A rebalance, a cancel and a failure
 // wait for a bounded time; a graceful end waits as long as there is progress.
 // Meanwhile save is called at the commit interval, and may call the wait off.
-func (r *run) drain(save func(context.Context) (hopeless bool)) {
+func (r *run) drain(membership context.Context, save func(context.Context) (hopeless bool)) {
 	defer r.draining.Store(false)
 	began := time.Now()
 	saved := began
@@ -130,11 +130,14 @@ func (r *run) drain(save func(context.Context) (hopeless bool)) {
 		load := r.survey()
 		stalled := clock.read(load, true)
 		aborted := r.ctx.Err() != nil || r.failure.Load() != nil || load.anyAbandoned
-		graceful := r.ending.Err() != nil && !aborted
+		graceful := r.ending.Err() != nil && !aborted && membership.Err() == nil
+		if graceful {
+			began = time.Now()
+		}
 		switch {
-		case load.awaited == 0, aborted && stalled > abortGrace:
+		case load.awaited == 0, aborted && stalled > abortGrace, isEviction(context.Cause(membership)):
 			return
-		case !graceful && time.Since(began) > r.drainTimeout:
+		case time.Since(began) > r.drainTimeout:
 			r.log.Warn("kafka: gave up waiting for records in flight; they will be read again", "group", r.group, "records", load.inFlight)
 			return
 		case graceful && stalled > r.ackTimeout:
