@@ -62,8 +62,14 @@ func Ordered() FlatMapOption {
 
 // DelayErrors lets all other streams finish first, and then fails with the
 // first 256 errors joined.
-func DelayErrors() FlatMapOption {
-	return flatMapOption(func(c *operators.Flattening) { c.DelayErrors = true })
+func DelayErrors() DelayErrorsOption { return DelayErrorsOption{} }
+
+// A DelayErrorsOption is what [DelayErrors] returns.
+type DelayErrorsOption struct{}
+
+func (DelayErrorsOption) flattening(c operators.Flattening) operators.Flattening {
+	c.DelayErrors = true
+	return c
 }
 
 type asyncOption func(*operators.Calling)

@@ -1,7 +1,6 @@
 package operators
 
 import (
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/check"
@@ -110,44 +109,8 @@ func (p *paced[T]) Release(reason reactive.Reason) {
 // DelaySubscription subscribes to src after d.
 func DelaySubscription[T any](src Source[T], d time.Duration) Source[T] {
 	check.NotNegative("DelaySubscription", "d", d)
-	traits := stream.Traits{Latest: src.Traits.Latest}
-	return stream.New("DelaySubscription", traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		l := &lateStart[T]{src: src, clock: newClock(), due: d}
-		l.init(run, down, l, out.Next())
-		l.start()
-	})
-}
-
-type lateStart[T any] struct {
-	passage[T]
-	src       Source[T]
-	clock     clock
-	due       time.Duration
-	attaching bool
-	attached  atomic.Bool
-}
-
-func (l *lateStart[T]) Drain() {
-	if l.attached.Load() {
-		l.passage.Drain()
-	} else if !l.attaching && l.clock.reached(&l.Pump, l.due) {
-		l.attaching = true
-		l.Owe(l, 1)
+	if d == 0 {
+		return src
 	}
-}
-
-// Request subscribes once the loop is free, for the source may emit at once.
-func (l *lateStart[T]) Request(int64) {
-	l.src.Attach(l.Run, l.out(), l)
-}
-
-func (l *lateStart[T]) OnSubscribe(up reactive.Subscription) {
-	l.up.Set(up)
-	l.attached.Store(true)
-	l.Wake()
-}
-
-func (l *lateStart[T]) Release(reason reactive.Reason) {
-	l.clock.Stop(&l.Pump)
-	l.passage.Release(reason)
+	return Concat("DelaySubscription", silence[T]("Delay", d), src)
 }

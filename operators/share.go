@@ -144,7 +144,7 @@ func (p *Connectable[T]) counted(n int, stale func(*connection[T]) bool) Source[
 		c := p.lock(stale)
 		c.subscribers++
 		p.mu.Unlock()
-		c.fan.Attach(run, out, &leaving{stream.Relay{Down: down}, func() { p.leave(c, run.Scope) }})
+		c.fan.Attach(run, out, stream.BeforeEnd(down, func() { p.leave(c, run.Scope) }))
 		if p.claim(c, n) {
 			c.connect(context.Background())
 		}
@@ -173,17 +173,6 @@ func (c *connection[T]) disconnect(waiter *reactive.Scope) {
 	})
 }
 
-// leaving calls a function before it passes on the end.
-type leaving struct {
-	stream.Relay
-	leave func()
-}
-
-func (l *leaving) OnEnd(end error) {
-	l.leave()
-	l.Down.OnEnd(end)
-}
-
 // PublishWith gives fn a shared view of src for each subscriber, and connects it
 // once fn's result has been subscribed to.
 func PublishWith[T, R any](src Source[T], fn func(Source[T]) Source[R], config Sharing) Source[R] {
@@ -194,7 +183,7 @@ func PublishWith[T, R any](src Source[T], fn func(Source[T]) Source[R], config S
 		if err := reactive.Try(func() error { result = fn(stream.New("Shared", stream.Traits{}, c.fan.Attach)); return nil }); err != nil {
 			result = Error[R](err)
 		}
-		result.Attach(run, out, &leaving{stream.Relay{Down: down}, func() { c.disconnect(run.Scope) }})
+		result.Attach(run, out, stream.BeforeEnd(down, func() { c.disconnect(run.Scope) }))
 		c.connect(run.Values())
 	})
 }

@@ -15,6 +15,9 @@ func From[T any](publisher reactive.Publisher[T]) Source[T] {
 	if source, ok := publisher.(Source[T]); ok {
 		return source
 	}
+	if hot, ok := publisher.(interface{ Source() Source[T] }); ok {
+		return hot.Source()
+	}
 	return stream.From("From", publisher)
 }
 
@@ -52,18 +55,7 @@ func FromChan[T any](ch <-chan T) Source[T] {
 	check.NotNil("FromChan", "ch", ch != nil)
 	return stream.Blocking("FromChan", func(p *stream.Producer[T]) error {
 		for p.Await() {
-			var item T
-			var open bool
-			select {
-			case item, open = <-ch: // far cheaper than the select below
-			default:
-				select {
-				case item, open = <-ch:
-				case <-p.Ctx.Done():
-					return nil
-				}
-			}
-			if !open || !p.Emit(item) {
+			if item, open := receive(p.Ctx, ch); !open || !p.Emit(item) {
 				break
 			}
 		}

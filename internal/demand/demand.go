@@ -52,3 +52,6 @@ func (t *Total) Less(used int64) int64 {
 	}
 	return sum - used
 }
+
+// Set replaces the sum, for a total that has one writer.
+func (t *Total) Set(sum int64) { t.sum.Store(sum) }

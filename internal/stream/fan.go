@@ -213,3 +213,16 @@ func (f *Fan[T]) Close(end error) {
 	f.final.Store(&fanEnd[T]{history, end})
 	f.Serve()
 }
+
+// BeforeEnd returns a Down that calls fn before it passes on the end.
+func BeforeEnd(down Down, fn func()) Down { return &beforeEnd{down, fn} }
+
+type beforeEnd struct {
+	Down
+	fn func()
+}
+
+func (b *beforeEnd) OnEnd(end error) {
+	b.fn()
+	b.Down.OnEnd(end)
+}

@@ -1,0 +1,127 @@
+package operators
+
+import (
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// BufferCut collects items into batches that end where config or rule say. The
+// rule may be nil.
+func BufferCut[T any, S ~[]T](src Source[T], rule Rule[T], config Cutting) Source[S] {
+	return stream.New(config.Name, modeOf(src.Traits), func(run *stream.Run, out stream.Out[S], down stream.Down) {
+		b := &cutBuffer[T, S]{size: config.Size, next: out.Next()}
+		b.init(run, down, b, b.add)
+		if rule != nil {
+			b.judge = rule()
+		}
+		b.pulling = src.Traits.Mode == stream.Sync && config.MaxWait == 0 && config.Boundary == nil
+		b.deadline.open(&b.Pump, config)
+		b.attach(src)
+	})
+}
+
+// cutBuffer passes demand for batches on as demand for items. An item that ends
+// no batch is refused, and so brings the next.
+type cutBuffer[T any, S ~[]T] struct {
+	passage[T]
+	judge      func(T, bool) (cut, error)
+	size, room int
+	deadline   deadline
+	next       func(S) bool
+	batch      S
+	over       bool // the rule has failed, or the boundary has ended
+	end        error
+}
+
+func (b *cutBuffer[T, S]) add(item T) (used bool) {
+	switch b.where(item) {
+	case cutNot:
+		return b.push(item) && b.next(b.take())
+	case cutAfter:
+		b.push(item)
+		return b.next(b.take())
+	case cutBefore:
+		batch := b.take()
+		if full := b.push(item); batch == nil {
+			return full && b.next(b.take())
+		}
+		return b.next(batch)
+	}
+	if b.over {
+		b.discard.Item(item, stream.ReasonFor(b.end))
+		return false
+	}
+	b.discard.Item(item, reactive.Filtered)
+	return b.batch != nil && b.next(b.take())
+}
+
+func (b *cutBuffer[T, S]) where(item T) (where cut) {
+	switch {
+	case b.over:
+		return cutOut
+	case b.judge == nil:
+		return cutNot
+	}
+	returned := false
+	var err error
+	defer func() { // the partial batch must go out before the error
+		if !returned {
+			err = reactive.Recovered(recover())
+		}
+		if err != nil {
+			where = cutOut
+			b.stop(err)
+		}
+	}()
+	where, err = b.judge(item, b.batch == nil)
+	returned = true
+	return where
+}
+
+func (b *cutBuffer[T, S]) stop(end error) {
+	b.over, b.end = true, end
+	b.Halt()
+	b.Wake()
+}
+
+func (b *cutBuffer[T, S]) push(item T) (full bool) {
+	if b.batch == nil {
+		b.batch = make(S, 0, max(1, min(b.room, firstBatch)))
+		b.deadline.begin(&b.Pump)
+	}
+	b.batch = append(b.batch, item)
+	return len(b.batch) == b.size
+}
+
+func (b *cutBuffer[T, S]) take() S {
+	batch := b.batch
+	b.batch, b.room = nil, len(batch)
+	return batch
+}
+
+func (b *cutBuffer[T, S]) Drain() {
+	ended, end := b.flow()
+	if gone, why := b.deadline.poll(); gone && !b.over && !ended {
+		b.stop(why)
+	}
+	if b.over {
+		ended, end = true, b.end
+	}
+	if b.batch != nil && (ended || b.deadline.passed(&b.Pump)) && b.Ready() {
+		b.spendOwn(b.next(b.take()))
+	}
+	if ended && b.batch == nil {
+		b.Finish(end)
+	}
+}
+
+func (b *cutBuffer[T, S]) Halt() {
+	b.passage.Halt()
+	b.deadline.boundary.Cancel()
+}
+
+func (b *cutBuffer[T, S]) Release(reason reactive.Reason) {
+	b.deadline.clock.Stop(&b.Pump)
+	b.discard.Items(b.take(), reason)
+	b.passage.Release(reason)
+}

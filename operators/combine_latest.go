@@ -1,0 +1,154 @@
+package operators
+
+import (
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// CombineLatest emits fn's result for the newest items of a and b whenever either
+// emits, once both have. A prefetch of zero means the default.
+func CombineLatest[A, B, R any](a Source[A], b Source[B], fn func(A, B) R, prefetch int) Source[R] {
+	check.NotNil("CombineLatest", "fn", fn != nil)
+	return combining(prefetch, func(c *combiner) func() R {
+		as, bs := new(latestInput[A]).open(c, a), new(latestInput[B]).open(c, b)
+		return func() R { return fn(as.newest, bs.newest) }
+	})
+}
+
+// CombineLatestAll is [CombineLatest] for any number of sources, and emits new slices.
+func CombineLatestAll[T any, S ~[]T](sources []Source[T], prefetch int) Source[S] {
+	return combining(prefetch, func(c *combiner) func() S {
+		all := make([]latestInput[T], len(sources))
+		for i, src := range sources {
+			all[i].open(c, src)
+		}
+		return func() S {
+			row := make(S, len(all))
+			for i := range all {
+				row[i] = all[i].newest
+			}
+			return row
+		}
+	})
+}
+
+func combining[R any](prefetch int, open func(*combiner) func() R) Source[R] {
+	return stream.New("CombineLatest", stream.Traits{}, func(run *stream.Run, out stream.Out[R], down stream.Down) {
+		c, next := &combiner{prefetch: prefetch}, out.Next()
+		c.Init(run, down, c)
+		combine := open(c)
+		c.emit = func() bool {
+			result := combine()
+			c.emitted++
+			return next(result)
+		}
+		if run.Probe != nil {
+			run.Gauge(c.arrivals.Len, len(c.all)*prefetchFor(stream.Traits{}, prefetch))
+		}
+		c.Start()
+	})
+}
+
+// combiner takes its inputs' items and ends in the order they came.
+type combiner struct {
+	stream.Pump
+	prefetch int
+	all      []arriver
+	arrivals queue.MPSC[arriver]
+	emit     func() bool
+	emitted  int64
+	heard    int // inputs that have emitted
+	finished int
+	due      bool
+}
+
+type arriver interface {
+	// arrive takes the input's next item or its end.
+	arrive()
+	Cancel()
+	release(reactive.Reason)
+}
+
+func (c *combiner) Drain() {
+	for !c.Stopped() {
+		if c.due {
+			if !c.Ready() {
+				return
+			}
+			c.due = false
+			c.Spend(c.emit())
+		} else if in, ok := c.arrivals.Pop(); ok {
+			in.arrive()
+		} else if c.finished == len(c.all) {
+			c.Finish(nil)
+		} else {
+			return
+		}
+	}
+}
+
+func (c *combiner) Halt() {
+	for _, in := range c.all {
+		in.Cancel()
+	}
+}
+
+func (c *combiner) Release(reason reactive.Reason) {
+	for _, in := range c.all {
+		in.release(reason)
+	}
+}
+
+type latestInput[T any] struct {
+	stream.Inlet[T]
+	combiner *combiner
+	newest   T
+	has      bool
+	since    int64 // the combiner's count of results when newest came
+}
+
+func (in *latestInput[T]) open(c *combiner, src Source[T]) *latestInput[T] {
+	in.combiner, c.all = c, append(c.all, in)
+	in.Init(c.Run, in, prefetchFor(src.Traits, c.prefetch))
+	unacked("CombineLatest", src).Attach(c.Run, stream.Func(in.Out().Next()), in) // no runs: one Wake for each item
+	return in
+}
+
+func (in *latestInput[T]) Wake() {
+	in.combiner.arrivals.Push(in)
+	in.combiner.Wake()
+}
+
+func (in *latestInput[T]) arrive() {
+	c := in.combiner
+	item, ok := in.Pop()
+	if !ok {
+		if _, end := in.Ended(); end != nil || !in.has {
+			c.Finish(end)
+		}
+		c.finished++
+		return
+	}
+	if !in.has {
+		c.heard++
+	}
+	in.forget(reactive.Filtered)
+	in.newest, in.has, in.since = item, true, c.emitted
+	c.due = c.heard == len(c.all)
+	in.Consumed(1)
+}
+
+// forget discards the newest item if it was in no result.
+func (in *latestInput[T]) forget(reason reactive.Reason) {
+	if in.has && in.since == in.combiner.emitted {
+		in.Discard.Item(in.newest, reason)
+	}
+	in.has = false
+}
+
+func (in *latestInput[T]) release(reason reactive.Reason) {
+	in.forget(reason)
+	in.Release(reason)
+}

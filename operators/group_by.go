@@ -1,0 +1,65 @@
+package operators
+
+import (
+	"time"
+
+	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/reactive"
+)
+
+// groupPatience is how long GroupBy waits at its limit for a subscriber.
+const groupPatience = time.Second
+
+// GroupBy emits what wrap makes of each group of items with the same key. At
+// most limit items wait in groups that have no subscriber; zero means the default.
+func GroupBy[T any, K comparable, G any](src Source[T], key func(T) K, limit int, wrap func(Part[K, T]) G) Source[G] {
+	check.NotNil("GroupBy", "key", key != nil)
+	return split("GroupBy", src, limit, wrap, func(s *splitter[K, T]) {
+		s.patience, s.router = groupPatience, &grouper[K, T]{s, key, map[K]*part[K, T]{}}
+	})
+}
+
+type grouper[K comparable, T any] struct {
+	*splitter[K, T]
+	key    func(T) K
+	groups map[K]*part[K, T]
+}
+
+func (g *grouper[K, T]) route(run []T) bool {
+	if !g.hasRoom() {
+		return g.stall()
+	}
+	for _, item := range run {
+		key := g.key(item)
+		p := g.groups[key]
+		if p == nil {
+			p = g.begin(key)
+		}
+		if g.in.taken++; p == nil {
+			g.in.Discard.Item(item, reactive.Cancelled)
+			break
+		}
+		if g.place(p, item); !g.hasRoom() || g.events.Len() > 0 || g.outer.Stopped() {
+			break
+		}
+	}
+	return true
+}
+
+// begin returns nil once no further group is wanted.
+func (g *grouper[K, T]) begin(key K) *part[K, T] {
+	if g.outer.Stopped() {
+		return nil
+	}
+	if key != key { // NaN, whose group could never be found again
+		panic("sluice: GroupBy: a key is not equal to itself")
+	}
+	p := g.newPart(key)
+	g.groups[key] = p
+	g.announce(p)
+	return p
+}
+
+func (g *grouper[K, T]) closed(p *part[K, T]) { delete(g.groups, p.Key) }
+func (g *grouper[K, T]) tend()                {}
+func (g *grouper[K, T]) stop()                {}

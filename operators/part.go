@@ -1,0 +1,102 @@
+package operators
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+var (
+	errPartTaken   = errors.New("sluice: a group or window can have only one subscriber")
+	errPartDropped = errors.New("sluice: the group or window was discarded before it had a subscriber")
+)
+
+// A Part is one group or window.
+type Part[K comparable, T any] struct{ *part[K, T] }
+
+type part[K comparable, T any] struct {
+	port   stream.Port[T]
+	Key    K
+	hub    *splitter[K, T]
+	state  atomic.Uint32 // a [reactive.Reason] if it was dropped, or one of the below
+	marked atomic.Bool   // it is in the hub's events
+
+	// For the hub's owner.
+	reading, closed, gone bool
+	end                   error
+	prev, next            *part[K, T]
+}
+
+const (
+	partFresh   = 0
+	partClaimed = 1 << (8 + iota)
+	partOpen
+)
+
+// Source returns the part's items, for one subscriber.
+func (p *part[K, T]) Source() Source[T] { return stream.New(p.hub.name, stream.Traits{}, p.attach) }
+
+func (p *part[K, T]) attach(run *stream.Run, out stream.Out[T], down stream.Down) {
+	switch {
+	case p.state.CompareAndSwap(partFresh, partClaimed):
+		p.port.Open(run, out, down, p)
+		p.state.Store(partOpen)
+		p.Wake()
+	case p.state.Load() < partClaimed:
+		Error[T](errPartDropped).Attach(run, out, down)
+	default:
+		Error[T](errPartTaken).Attach(run, out, down)
+	}
+}
+
+// Discarded drops the items of a part that has no subscriber, for this reason.
+func (p *part[K, T]) Discarded(reason reactive.Reason) {
+	if p.state.CompareAndSwap(partFresh, uint32(reason)) {
+		p.Wake()
+	}
+}
+
+// Wake has the hub look at the part.
+func (p *part[K, T]) Wake() {
+	if p.state.Load() != partClaimed && !p.marked.Load() && p.marked.CompareAndSwap(false, true) {
+		p.hub.events.Push(p)
+		p.hub.Wake()
+	}
+}
+
+// partList is the parts that have not ended, oldest first.
+type partList[K comparable, T any] struct{ first, last *part[K, T] }
+
+func (l *partList[K, T]) add(p *part[K, T]) {
+	if p.prev = l.last; p.prev == nil {
+		l.first = p
+	} else {
+		p.prev.next = p
+	}
+	l.last = p
+}
+
+func (l *partList[K, T]) remove(p *part[K, T]) {
+	if p.prev == nil {
+		l.first = p.next
+	} else {
+		p.prev.next = p.next
+	}
+	if p.next == nil {
+		l.last = p.prev
+	} else {
+		p.next.prev = p.prev
+	}
+	p.prev, p.next = nil, nil
+}
+
+// each allows visit to remove its part.
+func (l *partList[K, T]) each(visit func(*part[K, T])) {
+	for p := l.first; p != nil; {
+		next := p.next
+		visit(p)
+		p = next
+	}
+}

@@ -1,0 +1,265 @@
+package operators
+
+import (
+	"cmp"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
+)
+
+// DefaultMaxUnread is how many items may wait in groups or windows that have no
+// subscriber.
+const DefaultMaxUnread = 65_536
+
+// A router decides which part of a splitter gets which item.
+type router[K comparable, T any] interface {
+	// route places some of run, and reports whether it could.
+	route(run []T) bool
+	// tend does what needs no item.
+	tend()
+	// closed reports a part that takes no more items.
+	closed(*part[K, T])
+	// stop releases the router's own inputs and timers.
+	stop()
+}
+
+// splitter is GroupBy and Window: one drain loop that serves the stream of parts
+// and each part. It outlives the former, for as long as a part is being read.
+type splitter[K comparable, T any] struct {
+	stream.Pump
+	name   string
+	router router[K, T]
+	in     feed[T]
+	outer  stream.Port[*part[K, T]]
+	events queue.MPSC[*part[K, T]]
+	live   partList[K, T]
+	open   int // parts that take more items
+	ended  bool
+	end    error
+
+	backlog, maxBacklog int // items queued in parts that have a subscriber
+	unread, maxUnread   int // items queued in the others
+	shown               atomic.Int64
+
+	// At maxUnread a subscriber may be on its way, so the splitter waits a while.
+	patience time.Duration
+	clock    clock
+	givesUp  time.Duration // zero unless it is waiting
+}
+
+// split returns the stream of the parts that start's router makes.
+func split[K comparable, T, G any](name string, src Source[T], limit int, wrap func(Part[K, T]) G, start func(*splitter[K, T])) Source[G] {
+	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[G], down stream.Down) {
+		attach := func(_ *stream.Run, out stream.Out[*part[K, T]], down stream.Down) {
+			s := &splitter[K, T]{name: name, maxUnread: cmp.Or(limit, DefaultMaxUnread), maxBacklog: prefetchFor(src.Traits, 0)}
+			s.InitHub(run, s)
+			if run.Probe != nil {
+				run.Gauge(func() int { return int(s.shown.Load()) }, s.maxUnread)
+			}
+			s.outer.Open(run, out, down, &s.Pump)
+			s.outer.Discard = nil // endOuter drops the parts
+			start(s)
+			s.in.open(&s.Pump, src, 0)
+			s.Start()
+		}
+		parts := stream.Mapped(out, func(p *part[K, T]) G { return wrap(Part[K, T]{p}) })
+		if out.TakesRuns() {
+			attach(run, parts, down)
+			return
+		}
+		// User code comes next. If it waits for a part, it must not hold up the
+		// loop that feeds it, so it gets a goroutine that hooks and observers do not see.
+		handOff := &stream.Run{Ctx: run.Ctx, Scope: run.Scope}
+		PublishOn(stream.New(name, stream.Traits{}, attach), scheduler.Single(), 1).Attach(handOff, parts, down)
+	})
+}
+
+func (s *splitter[K, T]) Drain() {
+	for {
+		err := reactive.Try(s.work)
+		if err == nil {
+			break
+		}
+		s.finish(err)
+	}
+	if s.Run.Probe != nil {
+		s.shown.Store(int64(s.unread + s.backlog))
+	}
+}
+
+func (s *splitter[K, T]) work() error {
+	for {
+		s.serveOuter()
+		for p, ok := s.events.Pop(); ok; p, ok = s.events.Pop() {
+			p.marked.Store(false)
+			s.serve(p)
+		}
+		if s.ended {
+			s.in.release(stream.ReasonFor(s.end))
+			return nil
+		}
+		s.router.tend()
+		if s.ended {
+			continue
+		}
+		if s.outer.Over() && s.open == 0 {
+			s.finish(stream.ErrCancelled)
+			continue
+		}
+		if run := s.in.peek(); len(run) > 0 {
+			if !s.router.route(run) {
+				return nil
+			}
+		} else if ended, end := s.in.ended(); ended {
+			s.finish(end)
+		} else {
+			return nil
+		}
+	}
+}
+
+func (s *splitter[K, T]) serveOuter() {
+	if s.outer.Over() {
+		return
+	}
+	if s.outer.Flush(); s.outer.Stopped() {
+		s.live.each(func(p *part[K, T]) { p.Discarded(reactive.Cancelled) })
+		s.outer.End(stream.ErrCancelled)
+	} else if s.ended && s.outer.Queue.Len() == 0 {
+		s.outer.End(s.end)
+	}
+}
+
+// serve catches up with what a part's subscriber has done.
+func (s *splitter[K, T]) serve(p *part[K, T]) {
+	state, queued := p.state.Load(), p.port.Queue.Len()
+	switch {
+	case p.gone || state == partFresh || state == partClaimed:
+		return
+	case state != partOpen: // dropped; it stays open, or its key would come again
+		s.unread, s.givesUp = s.unread-queued, 0
+		for p.port.Queue.Len() > 0 {
+			s.in.Discard.Item(p.port.Queue.Pop(), reactive.Reason(state))
+		}
+		if p.closed || s.outer.Over() {
+			s.retire(p)
+		}
+		return
+	case !p.reading:
+		p.reading, s.givesUp = true, 0
+		s.unread -= queued
+		s.backlog += queued
+	}
+	p.port.Flush()
+	s.backlog -= queued - p.port.Queue.Len()
+	if p.port.Stopped() || p.closed && p.port.Queue.Len() == 0 {
+		s.backlog -= p.port.Queue.Len()
+		s.retire(p)
+		p.port.End(p.end)
+	}
+}
+
+func (s *splitter[K, T]) retire(p *part[K, T]) {
+	s.shut(p)
+	p.gone = true
+	s.live.remove(p)
+}
+
+func (s *splitter[K, T]) shut(p *part[K, T]) {
+	if !p.closed {
+		p.closed = true
+		s.open--
+		s.router.closed(p)
+	}
+}
+
+// close ends a part after its queued items.
+func (s *splitter[K, T]) close(p *part[K, T], end error) {
+	if !p.closed {
+		p.end = end
+		s.shut(p)
+		s.serve(p)
+	}
+}
+
+func (s *splitter[K, T]) newPart(key K) *part[K, T] {
+	p := &part[K, T]{Key: key, hub: s}
+	s.live.add(p)
+	s.open++
+	return p
+}
+
+// announce emits a new part, which usually subscribes to it.
+func (s *splitter[K, T]) announce(p *part[K, T]) {
+	s.outer.Send(p)
+	s.serve(p)
+}
+
+// place gives item to p.
+func (s *splitter[K, T]) place(p *part[K, T], item T) {
+	if p.reading && !p.gone {
+		if !p.port.Send(item) {
+			s.backlog++
+		}
+	} else if state := p.state.Load(); p.gone || state != partFresh && state < partClaimed {
+		s.in.Discard.Item(item, dropReason(state))
+	} else {
+		p.port.Queue.Push(item)
+		s.unread++
+	}
+}
+
+func dropReason(state uint32) reactive.Reason {
+	if state < partClaimed {
+		return reactive.Reason(state)
+	}
+	return reactive.Cancelled
+}
+
+// hasRoom reports whether one more item may be placed.
+func (s *splitter[K, T]) hasRoom() bool { return s.backlog < s.maxBacklog && s.unread < s.maxUnread }
+
+// stall follows a refusal for want of room, and reports whether it ended the stream.
+func (s *splitter[K, T]) stall() bool {
+	if s.backlog > 0 { // a subscriber is slow, and the next may follow it
+		s.givesUp = 0
+		return false
+	}
+	if s.givesUp == 0 {
+		s.clock.Stop(&s.Pump)
+		s.clock.start, s.clock.rings, s.givesUp = time.Now(), 0, s.patience
+	}
+	if !s.clock.reached(&s.Pump, s.givesUp) {
+		return false
+	}
+	s.finish(fmt.Errorf("%w: %s: %d items wait in streams that nobody has subscribed to; subscribe to more of them at once (flux.Concurrency), or raise flux.MaxUnread",
+		reactive.ErrOverflow, s.name, s.unread))
+	return true
+}
+
+func (s *splitter[K, T]) finish(end error) {
+	if s.ended {
+		s.Run.Late(end)
+		return
+	}
+	s.ended, s.end = true, s.Run.End(end)
+	s.Halt()
+	s.router.stop()
+	s.clock.Stop(&s.Pump)
+	s.live.each(func(p *part[K, T]) { s.close(p, s.end) })
+}
+
+func (s *splitter[K, T]) Halt() { s.in.Cancel() }
+
+// Release is reached only through runtime.Goexit in user code.
+func (s *splitter[K, T]) Release(reactive.Reason) {
+	if !s.ended {
+		s.finish(stream.ErrCancelled)
+	}
+	s.Drain()
+}
