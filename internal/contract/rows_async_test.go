@@ -222,7 +222,10 @@ func backpressureRows() {
 		})
 	})
 	row("flux.FromRxGo", func(e *env) ints {
-		return flux.FromRxGo[int](func(ctx context.Context) <-chan rxItem { e.call(); return flux.Just(madeUp(size)...).ToRxGo[rxItem](ctx) })
+		return flux.FromRxGo[int](func(ctx context.Context) <-chan rxItem {
+			e.call()
+			return flux.Just(madeUp(size)...).ToRxGo[rxItem](ctx)
+		})
 	})
 
 	rejects("LimitRate", "n", func(f ints) { f.LimitRate(0) })
