@@ -46,6 +46,28 @@ func CallOn[T any](pool *scheduler.WorkerPool, fn func(context.Context) (T, erro
 	})
 }
 
+// DeferMono calls fn for each subscriber, with the run's context, and subscribes
+// to its result.
+func DeferMono[T any](fn func(context.Context) Mono[T]) Mono[T] {
+	return Mono[T]{operators.Defer("DeferMono", monoSources(fn))}
+}
+
+// UsingMono is [Using] for a Mono. Its value goes on only when release has succeeded.
+func UsingMono[D, T any](acquire func(context.Context) (D, error), use func(D) Mono[T], release func(resource D, end error) error) Mono[T] {
+	check.NotNil("UsingMono", "acquire, use and release", acquire != nil && use != nil && release != nil)
+	return Mono[T]{operators.Single(operators.Using(acquire, monoSources(use), release), nil)}
+}
+
+// FirstToSucceed runs all monos at once, gives the first value, and cancels the
+// others. If none has a value it fails with [ErrEmpty], joined with their errors.
+func FirstToSucceed[T any](monos ...Mono[T]) Mono[T] {
+	sources := make([]operators.Source[T], len(monos))
+	for i, m := range monos {
+		sources[i] = m.src
+	}
+	return Mono[T]{operators.FirstWithValue(sources, ErrEmpty)}
+}
+
 // Value returns a Mono of v. A zero or nil v is a value like any other.
 func Value[T any](v T) Mono[T] { return Mono[T]{operators.Just(v)} }
 

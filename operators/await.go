@@ -22,6 +22,37 @@ type awaiter[T any] struct {
 
 // run starts the run, and does the work of a call at its head.
 func (a *awaiter[T]) run(ctx context.Context, src Source[T], down stream.Down) {
+	call := stream.CallOf(src)
+	if call == nil || reactive.ObserverOf(ctx) != nil {
+		a.subscribe(ctx, src, down)
+		return
+	}
+	// A bare call sees the context itself, and so needs no subscription.
+	a.Run = stream.NewRun(ctx, &a.scope)
+	a.scope.Enter()
+	end := ctx.Err()
+	if end == nil {
+		end = a.invoke(call)
+	}
+	if end != nil {
+		a.found = false
+		if panicked, ok := errors.AsType[*reactive.PanicError](end); ok && ctx.Err() != nil {
+			a.scope.Report(panicked)
+			end = stream.ErrCancelled
+		}
+	}
+	down.OnEnd(end)
+}
+
+func (a *awaiter[T]) invoke(call stream.CallFunc[T]) (err error) {
+	ctx, cancel := context.WithCancel(reactive.WithScope(a.Run.Ctx, &a.scope))
+	defer cancel()
+	defer catch(&err)
+	a.value, a.found, err = call(ctx)
+	return err
+}
+
+func (a *awaiter[T]) subscribe(ctx context.Context, src Source[T], down stream.Down) {
 	a.open(ctx, "Await")
 	if src.Traits.Lone {
 		a.Run.Caller = &a.caller

@@ -1,6 +1,33 @@
 package stream
 
-import "sync/atomic"
+import (
+	"context"
+	"sync/atomic"
+)
+
+// A CallFunc is a blocking call with at most one result.
+type CallFunc[T any] = func(context.Context) (value T, found bool, err error)
+
+// Call returns a [Blocking] source of fn's result.
+func Call[T any](fn CallFunc[T]) Source[T] {
+	s := Blocking("Call", func(p *Producer[T]) error {
+		value, found, err := fn(p.Ctx)
+		if found && err == nil {
+			p.Emit(value)
+		}
+		return err
+	})
+	s.node.call, s.Traits.Lone = fn, true
+	return s
+}
+
+// CallOf returns the function of a source that [Call] made, and else nil.
+func CallOf[T any](s Source[T]) CallFunc[T] {
+	if s.node == nil {
+		return nil
+	}
+	return s.node.call
+}
 
 // A Caller is a goroutine that will only wait for its run once Attach has
 // returned, and so can do the work of a [Traits.Lone] source itself.

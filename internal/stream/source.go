@@ -52,6 +52,7 @@ type Source[T any] struct {
 type node[T any] struct {
 	name   string
 	attach func(*Run, Out[T], Down) // nil for a known source
+	call   CallFunc[T]              // set if the source is just this call
 	stored []T
 	count  int
 }
