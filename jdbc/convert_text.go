@@ -117,6 +117,9 @@ func (c Cell) parseTimestamp(s string) {
 	}
 	wall, offset, ok := literal.ParseTimestamp(strings.TrimSpace(s))
 	if !ok {
+		wall, offset, ok = literal.ParseSpelledDate(strings.TrimSpace(s))
+	}
+	if !ok {
 		c.refuseValue(s, "is not a date or timestamp such as 2006-01-02 or 2006-01-02T15:04:05Z")
 		return
 	}

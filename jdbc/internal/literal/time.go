@@ -181,3 +181,22 @@ func AppendClock(dst []byte, clock time.Duration, digits int) []byte {
 }
 
 func appendPair(dst []byte, n int) []byte { return append(dst, byte('0'+n/10), byte('0'+n%10)) }
+
+// ParseSpelledDate is [ParseTimestamp] for the other spellings of a date that
+// leave no doubt which number is the month: year first, or with the month's name.
+func ParseSpelledDate(text string) (wall time.Time, offset time.Duration, ok bool) {
+	date, clock := text, ""
+	if colon := strings.IndexByte(text, ':'); colon >= 0 {
+		if start := strings.LastIndexAny(text[:colon], "Tt "); start >= 0 {
+			date, clock = text[:start], text[start:]
+		}
+	}
+	for _, layout := range []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2 2006", "January 2 2006",
+	} {
+		if day, err := time.Parse(layout, strings.ReplaceAll(date, ",", "")); err == nil {
+			return ParseTimestamp(day.Format(time.DateOnly) + clock)
+		}
+	}
+	return time.Time{}, 0, false
+}
