@@ -51,6 +51,7 @@ func TestCopyKeepsEveryValue(t *testing.T) {
 			`{"id":9007199254740993,"name":"🍐 \"né\"'; --","price":12345678901234567890.0123456789,"paid":true,`+
 				`"seen":"2026-03-01T01:30:00.1239+02:00","extra":{"a":[1,null]}}`,
 			`{"ID":"2","Price":"0.1000000001","PAID":false,"seen":"2026-03-01 12:00:00.500"}`,
+			" \r",
 			"\uFEFF { \"id\" : 3 , \"name\" : null }\r\n",
 		)
 		p.copyAll(t).exits(t, 0)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // for postgres:// DSNs
 	"github.com/spf13/pflag"
@@ -80,7 +81,7 @@ func (s subcommand) run(ctx context.Context, args []string, stdout, stderr io.Wr
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		fmt.Fprintf(stdout, "%s.\n\nUsage: sluice %s %s\n\n%s", s.summary, s.name, s.usage, flags.FlagUsagesWrapped(110))
+		s.help(stdout, flags)
 		return nil
 	case isUnknown && unknown.GetSpecifiedShortnames() != "":
 		return usagef("flags start with two dashes")
@@ -90,6 +91,12 @@ func (s subcommand) run(ctx context.Context, args []string, stdout, stderr io.Wr
 		return usagef("an argument belongs to no flag: check the quotes")
 	}
 	return act(ctx, stdout, stderr)
+}
+
+func (s subcommand) help(out io.Writer, flags *pflag.FlagSet) {
+	const switchValue = "[=true|false]" // pflag prints it after every switch
+	list := strings.ReplaceAll(flags.FlagUsagesWrapped(120), switchValue, strings.Repeat(" ", len(switchValue)))
+	fmt.Fprintln(out, strings.TrimSpace(fmt.Sprintf("%s.\n\nUsage: sluice %s %s\n\n%s", s.summary, s.name, s.usage, list)))
 }
 
 func listSubcommands(out io.Writer) {

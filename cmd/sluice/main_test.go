@@ -55,7 +55,7 @@ func TestPositionsAsPeopleWriteThem(t *testing.T) {
 
 func TestHelp(t *testing.T) {
 	t.Setenv("SLUICE_DSN", "me:hunter2@/db")
-	if status, _, stderr := runInProcess(t, "cpoy"); status != statusUsage || !strings.Contains(stderr, "copy") {
+	if status, _, stderr := runInProcess(t, "paste"); status != statusUsage || !strings.Contains(stderr, "copy") {
 		t.Errorf("an unknown command gave status %d and %q", status, stderr)
 	}
 	for commandLine, want := range map[string]string{"--help": "demo", "copy --help": "--until-end", "help replay": "--from"} {

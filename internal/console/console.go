@@ -3,13 +3,16 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -42,19 +45,38 @@ func New(out io.Writer) *Console {
 // IsTerminal reports whether a status line can be shown.
 func (c *Console) IsTerminal() bool { return c.width != nil }
 
-// Logger returns a logger whose lines go above the status line. It quotes every
-// value that holds a control character.
+// Logger returns a logger whose lines go above the status line, with no control
+// character from any value.
 func (c *Console) Logger() *slog.Logger {
-	var options slog.HandlerOptions
 	if c.IsTerminal() {
-		options.ReplaceAttr = func(_ []string, attr slog.Attr) slog.Attr {
-			if attr.Key == slog.TimeKey && attr.Value.Kind() == slog.KindTime {
-				return slog.String(slog.TimeKey, attr.Value.Time().Format("15:04:05"))
-			}
-			return attr
-		}
+		return slog.New(terminalHandler{out: c})
 	}
-	return slog.New(slog.NewTextHandler(c, &options))
+	return slog.New(slog.NewTextHandler(c, nil))
+}
+
+// terminalHandler writes lines for people to read, short and without quotes.
+type terminalHandler struct {
+	out   io.Writer
+	attrs []slog.Attr
+}
+
+func (terminalHandler) Enabled(_ context.Context, level slog.Level) bool {
+	return level >= slog.LevelInfo
+}
+
+func (h terminalHandler) WithGroup(string) slog.Handler { return h }
+
+func (h terminalHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return terminalHandler{h.out, slices.Concat(h.attrs, attrs)}
+}
+
+func (h terminalHandler) Handle(_ context.Context, record slog.Record) error {
+	words := []string{record.Time.Format(time.TimeOnly), record.Message}
+	for _, attr := range slices.AppendSeq(slices.Clone(h.attrs), record.Attrs) {
+		words = append(words, attr.String())
+	}
+	_, err := fmt.Fprintln(h.out, Line(strings.Join(words, " ")))
+	return err
 }
 
 // Write prints whole lines above the status line.
@@ -85,15 +107,14 @@ func (c *Console) Status(line string) {
 // their errors, and a terminal would obey the escape sequences in it.
 func Line(text string) string {
 	var line strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\n':
-			line.WriteString("; ")
-		case strconv.IsGraphic(r):
+	for _, r := range joinLines.Replace(text) {
+		if strconv.IsGraphic(r) {
 			line.WriteRune(r)
-		default:
+		} else {
 			line.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
 	return line.String()
 }
+
+var joinLines = strings.NewReplacer(":\n\t", ": ", "\n\t", "; ", "\n", "; ")

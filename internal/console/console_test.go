@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -31,5 +32,16 @@ func TestNoStatusOutsideATerminal(t *testing.T) {
 	fmt.Fprintln(c, "message")
 	if out.String() != "message\n" {
 		t.Errorf("got %q", out.String())
+	}
+}
+
+func TestLoggedValuesStayText(t *testing.T) {
+	for _, width := range []func() int{nil, func() int { return 80 }} {
+		var out strings.Builder
+		log := (&Console{out: &out, width: width}).Logger().With("group", "g")
+		log.Warn("trying again", "error", errors.New("bad\x1b[2J\nvalue"))
+		if got := out.String(); !strings.Contains(got, "group=g") || !strings.Contains(got, `bad\x1b[2J`) || strings.Count(got, "\n") != 1 {
+			t.Errorf("got %q", got)
+		}
 	}
 }

@@ -44,6 +44,12 @@ func (d *decoder) decode(row *jdbc.Row, key, value []byte) error {
 	if value == nil {
 		return d.tombstone(row, key)
 	}
+	// Tools that send a file line by line send its blank lines too. With a key,
+	// a blank value may be meant as a tombstone, and is refused below.
+	if len(key) == 0 && isBlank(value) {
+		row.Skip()
+		return nil
+	}
 	var unknown []byte
 	err := d.eachField(value, func(name []byte, column int, value jsontext.Value) {
 		if column != noColumn {
@@ -131,7 +137,7 @@ func (d *decoder) eachField(object []byte, visit func(name []byte, column int, v
 	if _, err := d.json.ReadToken(); err != nil {
 		return invalid(err)
 	}
-	if end := d.json.InputOffset(); len(bytes.TrimLeft(object[end:], " \t\r\n")) > 0 {
+	if end := d.json.InputOffset(); !isBlank(object[end:]) {
 		return fmt.Errorf("more follows the JSON object at byte %d: a record holds one object", end)
 	}
 	return nil
@@ -176,9 +182,11 @@ func (d *decoder) unquote(quoted []byte) []byte {
 	return d.unquoted
 }
 
+func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, " \t\r\n")) == 0 }
+
 func notAnObject(value []byte) error {
 	switch {
-	case len(bytes.TrimSpace(value)) == 0:
+	case isBlank(value):
 		return errors.New("the value is empty, where a JSON object or a tombstone (no value at all) was expected")
 	case value[0] == 0:
 		return errors.New("the value starts with a zero byte, as Schema Registry formats do: it must be a plain JSON object")

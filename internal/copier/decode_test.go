@@ -80,7 +80,7 @@ func TestValues(t *testing.T) {
 		`{"` + strings.Repeat("n", 5000) + `":1}`:           "--ignore-unknown-fields",
 		`{"note":"` + strings.Repeat("n", testLimit) + `"}`: "--max-record-bytes",
 	} {
-		expectRefusal(t, value, refusal(d, nil, []byte(value)), want)
+		expectRefusal(t, value, refusal(d, []byte("key"), []byte(value)), want)
 	}
 }
 
@@ -158,7 +158,7 @@ func FuzzDecode(f *testing.F) {
 		original := bytes.Clone(input)
 		value := jsontext.Value(bytes.TrimPrefix(original, byteOrderMark))
 		isObject := value.IsValid(jsontext.AllowDuplicateNames(true)) && value.Kind() == jsontext.KindBeginObject
-		err := d.decode(d.table.NewRow(), nil, input)
+		err := d.decode(d.table.NewRow(), []byte("key"), input)
 		if (err == nil) != isObject {
 			t.Errorf("got %v, though being a JSON object is %t", err, isObject)
 		}
