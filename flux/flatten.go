@@ -45,10 +45,10 @@ func (f Flux[T]) FlatMapSeq[R any](fn func(T) iter.Seq[R]) Flux[R] {
 
 // Expand emits each item, and later those of the stream that fn makes of it, and
 // so on: a tree breadth first, or page after page. It subscribes to one stream at
-// a time and carries unused demand over. It holds no items, but one waiting
-// stream for each item of the tree's widest level, with no bound.
+// a time, as ConcatMap does, and holds up to 32 of its items. It also holds one
+// waiting stream for each item of the tree's widest level, with no bound.
 func (f Flux[T]) Expand[_ Lazy](fn func(T) Flux[T]) Flux[T] {
-	return Flux[T]{operators.Expand(f.src, unwrap(fn))}
+	return Flux[T]{operators.Expand(f.src, unwrap(fn), concatenating("Level", nil))}
 }
 
 // DelayUntil passes on each item when the Mono that fn makes of it has completed,

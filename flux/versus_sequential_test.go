@@ -23,6 +23,7 @@ var user = struct {
 	see          func(int)
 	parts        func(int) []int
 	seq          func(int) iter.Seq[int]
+	mono         func(int) oneInt
 	signal       func(flux.Signal[int])
 	value        func(flux.Signal[int]) int
 }{
@@ -35,6 +36,7 @@ var user = struct {
 	see:    func(int) {},
 	parts:  func(int) []int { return fourParts },
 	seq:    func(int) iter.Seq[int] { return fourValues },
+	mono:   func(v int) oneInt { return flux.Value(v) },
 	signal: func(flux.Signal[int]) {}, value: func(s flux.Signal[int]) int { return s.Value },
 }
 
@@ -141,13 +143,7 @@ var sequentialCases = []versus{
 			add(user.double(v))
 		}
 	})},
-	{name: "TryMap", sluice: onRange(func(f ints, _ int) ints { return f.TryMap(user.try) }), hand: byHand(func(n int, add adder) {
-		for v := range n {
-			if v, err := user.try(v); err == nil {
-				add(v)
-			}
-		}
-	})},
+	{name: "TryMap", sluice: onRange(func(f ints, _ int) ints { return f.TryMap(user.try) }), hand: mapByHand},
 	{name: "Handle", sluice: onRange(func(f ints, _ int) ints { return f.Handle(user.handle) }), hand: byHand(func(n int, add adder) {
 		for v := range n {
 			if v, emit, err := user.handle(v); emit && err == nil {
@@ -268,8 +264,8 @@ var sequentialCases = []versus{
 			user.seq(v)(yield)
 		}
 	})},
-	passing("FlatMapMono", func(f ints, _ int) ints { return f.FlatMapMono(flux.Value[int]) }),
-	passing("DelayUntil", func(f ints, _ int) ints { return f.DelayUntil(flux.Value[int]) }),
+	{name: "FlatMapMono", hand: mapByHand, sluice: onRange(func(f ints, _ int) ints { return f.FlatMapMono(user.mono) })},
+	{name: "DelayUntil", hand: mapByHand, sluice: onRange(func(f ints, _ int) ints { return f.DelayUntil(user.mono) })},
 	{name: "Expand", sluice: func(n int) int {
 		return summed(flux.Just(0).Expand(func(v int) ints { return flux.Range(children(v, n)) }))
 	}, hand: byHand(func(n int, add adder) {
@@ -286,6 +282,14 @@ var sequentialCases = []versus{
 //
 //go:noinline
 func children(v, n int) (first, count int) { return 4*v + 1, max(0, min(4, n-4*v-1)) }
+
+var mapByHand = byHand(func(n int, add adder) {
+	for v := range n {
+		if v, err := user.try(v); err != nil || add(v) != nil {
+			return
+		}
+	}
+})
 
 func foldByHand(n int) (sum int) {
 	for v := range n {

@@ -22,33 +22,6 @@ func filtering[T any](name string, src Source[T], open func() (keep func(T) bool
 	})
 }
 
-// Skip drops the first n items.
-func Skip[T any](src Source[T], n int) Source[T] {
-	check.NotNegative("Skip", "n", n)
-	return filtering("Skip", src, func() func(T) bool {
-		left := n
-		return func(T) bool {
-			if left == 0 {
-				return true
-			}
-			left--
-			return false
-		}
-	})
-}
-
-// SkipWhile drops items until skip refuses one.
-func SkipWhile[T any](src Source[T], skip func(T) bool) Source[T] {
-	check.NotNil("SkipWhile", "skip", skip != nil)
-	return filtering("SkipWhile", src, func() func(T) bool {
-		open := false
-		return func(item T) bool {
-			open = open || !skip(item)
-			return open
-		}
-	})
-}
-
 // Distinct drops each item whose key it has seen before.
 func Distinct[T any, K comparable](src Source[T], key func(T) K) Source[T] {
 	check.NotNil("Distinct", "key", key != nil)

@@ -9,13 +9,21 @@ import (
 // FilterWhen passes on each item for which the source that keep makes begins with true.
 func FilterWhen[T any](src Source[T], keep func(T) Source[bool], config Flattening) Source[T] {
 	check.NotNil(config.Name, "keep", keep != nil)
-	return Flatten(src, func(item T) Source[T] {
-		answer := keep(item)
-		if kept, isScalar := stream.Value(answer); isScalar && kept {
-			return Just(item)
-		}
-		return withheld(item, Find("Answer", answer, identity[bool], true), identity[bool])
-	}, config)
+	traits := stream.Traits{Mode: min(src.Traits.Mode, stream.Pulled)}
+	return stream.New(config.Name, traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
+		discard := stream.DiscardOf[T](run)
+		Flatten(src, func(item T) (none Source[T]) {
+			answer := keep(item)
+			switch kept, isScalar := stream.Value(answer); {
+			case !isScalar:
+				return withheld(item, Find("Answer", answer, identity[bool], true), identity[bool])
+			case kept:
+				return stream.Scalar(item)
+			}
+			discard.Item(item, reactive.Filtered)
+			return none
+		}, config).Attach(run, out, down)
+	})
 }
 
 // DelayUntil passes on each item when the source that fn makes of it has completed.
@@ -24,7 +32,7 @@ func DelayUntil[T, U any](src Source[T], fn func(T) Source[U], config Flattening
 	return Flatten(src, func(item T) Source[T] {
 		trigger := fn(item)
 		if stream.Known(trigger) >= 0 {
-			return Just(item)
+			return stream.Scalar(item)
 		}
 		return withheld(item, trigger, func(U) bool { return true })
 	}, config)

@@ -37,13 +37,13 @@ func (peeks *Peeks[T]) open(run *stream.Run, out stream.Out[T], down stream.Down
 	p := &peek[T]{Relay: stream.Relay{Down: down}, Peeks: peeks, run: run}
 	if peeks.Request != nil {
 		next := out.Next()
-		out = stream.Func(func(item T) bool {
+		out = stream.Bypassed(stream.Func(func(item T) bool {
 			// A refusal is an unspoken request for one more. Here it is spoken.
 			if !next(item) && !p.unbounded.Load() {
 				p.Request(1)
 			}
 			return true
-		})
+		}), out, p.unbounded.Load)
 	}
 	out = stream.Watched(out, &p.flow)
 	if see := peeks.Next; see != nil {

@@ -90,15 +90,24 @@ func Find[T any](name string, src Source[T], test func(T) bool, want bool) Sourc
 	})
 }
 
+// keepingLast returns the Out of a reducer that keeps only its last n items.
+// Where nobody would notice their discards, it never looks at the others.
+func keepingLast[T any](n int, discard reactive.Discard[T], each func(T) bool) stream.Out[T] {
+	if discard != nil {
+		return stream.Func(each)
+	}
+	return stream.FuncAndBulk(each, storing[T](func(items []T) {
+		for _, item := range items[max(0, len(items)-n):] {
+			each(item)
+		}
+	}))
+}
+
 // IgnoreElements discards every item as filtered, and ends as src does.
 func IgnoreElements[T, R any](src Source[T]) Source[R] {
 	return reduce("IgnoreElements", src, func(r *reducer[R]) stream.Out[T] {
 		discard := stream.DiscardOf[T](r.Run)
-		each := func(item T) bool { discard.Item(item, reactive.Filtered); return true }
-		if discard != nil {
-			return stream.Func(each)
-		}
-		return stream.FuncAndBulk(each, storing[T](func([]T) {}))
+		return keepingLast(0, discard, func(item T) bool { discard.Item(item, reactive.Filtered); return true })
 	})
 }
 
@@ -106,17 +115,13 @@ func IgnoreElements[T, R any](src Source[T]) Source[R] {
 func Last[T any](src Source[T]) Source[T] {
 	return reduce("Last", src, func(r *reducer[T]) stream.Out[T] {
 		r.discard, r.ifEmpty = stream.DiscardOf[T](r.Run), ErrEmpty
-		each := func(item T) bool {
-			if r.has {
-				r.discard.Item(r.value, reactive.Filtered)
+		return keepingLast(1, r.discard, func(item T) bool {
+			if r.discard != nil && r.has {
+				r.discard(r.value, reactive.Filtered)
 			}
 			r.value, r.has = item, true
 			return true
-		}
-		if r.discard != nil {
-			return stream.Func(each)
-		}
-		return stream.FuncAndBulk(each, storing[T](func(items []T) { each(items[len(items)-1]) }))
+		})
 	})
 }
 
@@ -146,12 +151,13 @@ func TakeLast[T any](src Source[T], n int) Source[T] {
 		q, discard := new(queue.FIFO[T]), stream.DiscardOf[T](r.Run)
 		r.value, r.has = q, true
 		r.discard = func(q tail, reason reactive.Reason) { discard.Items(all(q), reason) }
-		return stream.Func(func(item T) bool {
+		each := func(item T) bool {
 			if q.Push(item); q.Len() > n {
 				discard.Item(q.Pop(), reactive.Filtered)
 			}
 			return true
-		})
+		}
+		return keepingLast(n, discard, each)
 	}), all)
 }
 

@@ -12,9 +12,9 @@ import (
 func Take[T any](src Source[T], n int) Source[T] {
 	check.NotNegative("Take", "n", n)
 	return stream.New("Take", src.Traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		t, next := &take{Relay: stream.Relay{Down: down}, left: n}, out.Next()
+		t, next := &take[T]{Relay: stream.Relay{Down: down}, out: out, left: n}, out.Next()
 		t.unrequested.Store(int64(n))
-		src.Attach(run, stream.Func(func(item T) bool {
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool {
 			used := next(item)
 			if t.left--; t.left == 0 {
 				t.Finish(nil)
@@ -22,24 +22,37 @@ func Take[T any](src Source[T], n int) Source[T] {
 				t.Request(1)
 			}
 			return true
-		}), t)
+		}, t), t)
 	})
 }
 
-type take struct {
+type take[T any] struct {
 	stream.Relay
+	out         stream.Out[T]
 	left        int
 	unrequested atomic.Int64
 }
 
-func (t *take) OnSubscribe(up reactive.Subscription) {
+func (t *take[T]) TakeAll(items []T, c *stream.Cursor) {
+	budget := c.Budget
+	stream.Pass(&t.out, items[:min(int64(min(len(items), t.left)), budget)], c)
+	refused := c.Budget - (budget - int64(c.Taken))
+	c.Budget -= refused
+	if t.left -= c.Taken; t.left == 0 {
+		t.Finish(nil)
+	} else if refused > 0 {
+		t.Request(refused)
+	}
+}
+
+func (t *take[T]) OnSubscribe(up reactive.Subscription) {
 	t.Interpose(up, t)
 	if t.left == 0 {
 		t.Finish(nil)
 	}
 }
 
-func (t *take) Request(n int64) {
+func (t *take[T]) Request(n int64) {
 	for left := t.unrequested.Load(); left > 0; left = t.unrequested.Load() {
 		if n := min(n, left); t.unrequested.CompareAndSwap(left, left-n) {
 			t.Up.Request(n)

@@ -27,7 +27,8 @@ func untilOther[T, U any](name string, src Source[T], other Source[U], skipping 
 			return true
 		}), (*gateSignal)(g))
 		if skipping {
-			out = stream.Filtered(out, func(T) bool { return g.open.Load() }, stream.DiscardOf[T](run))
+			stage := stream.Filtered(out, func(T) bool { return g.open.Load() }, stream.DiscardOf[T](run))
+			out = stream.Bypassed(stage, out, g.open.Load)
 		}
 		src.Attach(run, out, g)
 	})

@@ -46,6 +46,30 @@ type passiveWatched[T any] struct{ *watched[T] }
 
 func (passiveWatched[T]) Passive() {}
 
+// Pass is for a [Bulk] that hands its whole run, or the start of it, on to out.
+func Pass[T any](out *Out[T], items []T, c *Cursor) { out.emit(items, c) }
+
+// Bypassed returns stage, which leads to out. Once idle reports that the stage
+// has nothing left to do, runs of items go straight to out.
+func Bypassed[T any](stage, out Out[T], idle func() bool) Out[T] {
+	runs := &bypass[T]{stage, out, idle}
+	stage.bulk = runs
+	return stage
+}
+
+type bypass[T any] struct {
+	stage, out Out[T]
+	idle       func() bool
+}
+
+func (b *bypass[T]) TakeAll(items []T, c *Cursor) {
+	if b.idle() {
+		b.out.emit(items, c)
+	} else {
+		b.stage.emit(items, c)
+	}
+}
+
 // Wrapped returns s under another name, and lets wrap stand between it and
 // downstream, so that an observer sees one stage. Known items are only renamed.
 func Wrapped[T any](s Source[T], name string, wrap func(*Run, Out[T], Down) (Out[T], Down)) Source[T] {
