@@ -111,11 +111,11 @@ func groupItems(g flux.Group[int, int]) ints { return g.Flux }
 func windowRows() {
 	row("GroupBy", func(e *env) ints { return e.in().GroupBy(e.key).FlatMap(groupItems) }, unordered)
 	row("GroupBy/tight", func(e *env) ints {
-		return e.in().GroupBy(e.key).FlatMap(func(g flux.Group[int, int]) ints { return g.Map(e.same) }, flux.Concurrency(2), flux.Prefetch(1))
+		return e.in().GroupBy(e.key).FlatMap(func(g flux.Group[int, int]) ints { return g.Map(e.same) }, flux.Concurrency(3), flux.Prefetch(1))
 	}, unordered)
 	row("GroupBy/filtered", func(e *env) ints {
 		return e.in().GroupBy(e.key).Filter(func(g flux.Group[int, int]) bool { return g.Key > 0 }).FlatMap(groupItems)
-	}, unordered, lossy)
+	}, unordered, lossy, greedy)
 	row("Window", func(e *env) ints { return e.in().Window(5).ConcatMap(itself) })
 	row("Window/tight", func(e *env) ints {
 		return e.in().Window(5).FlatMap(func(w ints) ints { return w.Map(e.same) }, flux.Concurrency(2), flux.Prefetch(1))
@@ -146,8 +146,8 @@ func windowRows() {
 
 // pushed has a goroutine of the run push the main input into a new hot sink.
 func pushed(e *env, newSink func(context.Context) *sink.Hot[int]) ints {
-	return flux.Defer(func(ctx context.Context) ints {
-		hot := newSink(ctx)
+	return flux.Defer(func(context.Context) ints {
+		hot := newSink(context.Background())
 		producer := flux.Create(sink.Drop(), func(ctx context.Context, _ *sink.Sink[int]) error {
 			defer context.AfterFunc(ctx, hot.Complete)()
 			for _, item := range e.own(size) {
@@ -169,7 +169,10 @@ func sharedRows() {
 		return flux.Merge(f.Filter(e.even), f.Filter(func(v int) bool { return !e.even(v) }))
 	}, shared, unordered, copies)
 	row("Connectable.AutoConnect", func(e *env) ints {
-		return flux.Defer(func(ctx context.Context) ints { return e.in().Publish().AutoConnect(ctx, 1) })
+		return flux.Defer(func(ctx context.Context) ints {
+			ctx, disconnect := context.WithCancel(ctx)
+			return e.in().Publish().AutoConnect(ctx, 1).DoOnCancel(disconnect)
+		})
 	}, shared)
 	row("Connectable.Flux", func(e *env) ints {
 		return flux.Defer(func(context.Context) ints {
@@ -183,13 +186,13 @@ func sharedRows() {
 	}, copies)
 	row("flux.From/multicast", func(e *env) ints {
 		return pushed(e, func(ctx context.Context) *sink.Hot[int] { return sink.NewMulticast[int](ctx, sink.Buffer(3)) })
-	})
+	}, shared)
 	row("flux.From/unicast", func(e *env) ints {
 		return pushed(e, func(ctx context.Context) *sink.Hot[int] { return sink.NewUnicast[int](ctx, sink.Latest()) })
 	}, lossy, shared)
 	row("flux.From/replay", func(e *env) ints {
 		return pushed(e, func(ctx context.Context) *sink.Hot[int] { return sink.NewReplay[int](ctx, 2, sink.Buffer(0)) })
-	})
+	}, shared)
 
 	rejects("PublishWith", "fn", func(f ints) { f.PublishWith[int](nil) })
 	rejects("Connectable.RefCount", "n", func(f ints) { f.Publish().RefCount(0) })
