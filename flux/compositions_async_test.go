@@ -11,7 +11,6 @@ import (
 
 // These are Reactor's rarer operators of time and concurrency, as docs/from-reactor.md spells them.
 func TestConcurrentCompositions(t *testing.T) {
-	type ints = flux.Flux[int]
 	after := func(d time.Duration, v int) ints { return flux.Just(v).DelaySubscription(d) }
 	timelines(t, map[string]func(*testing.T){
 		"bufferWhen and windowWhen": func(t *testing.T) {

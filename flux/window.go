@@ -42,9 +42,10 @@ func (g Group[K, T]) Discarded(reason reactive.Reason) {
 // cancelled; the others are discarded.
 //
 // It reads up to 256 items ahead, and waits while as many more are held for groups
-// whose subscribers have no demand. Groups with no subscriber, such as those beyond
-// FlatMap's [Concurrency], hold up to [MaxUnread] items in all. If they are still
-// full a second later, it fails with reactive.ErrOverflow and names that limit.
+// whose subscribers have no demand. Groups that nobody reads yet, such as those
+// beyond FlatMap's [Concurrency] or behind the first with [Ordered], hold up to
+// [MaxUnread] items in all. If they are still full a second later, it fails with
+// reactive.ErrOverflow and names that limit.
 func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...UnreadOption) Flux[G] {
 	return Flux[G]{operators.GroupBy(f.src, key, cutting("GroupBy", options).Limit, func(p operators.Part[K, T]) G {
 		return G{Key: p.Key, Flux: Flux[T]{p.Source()}, part: p}

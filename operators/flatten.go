@@ -34,6 +34,10 @@ func Flatten[T, R any](src Source[T], fn func(T) Source[R], config Flattening) S
 		f.fn = stream.Guard(f.discardOuter, holding(fn))
 		f.Flattening, f.out, f.next = config, out, out.Next()
 		f.Init(run, down, &f.flatten)
+		if config.Ordered && config.Concurrency > 1 {
+			inner := *run
+			inner.InTurn, f.Run = &f.Pump, &inner
+		}
 		src.Attach(run, stream.FuncAndBulk(f.take, f), f)
 	})
 }
@@ -100,7 +104,7 @@ func (f *flatten[R]) Drain() {
 	switch {
 	case failure != nil && f.backlog.Len() == 0:
 		f.Finish(*failure)
-	case outerEnded && f.added.Load() == f.retired.Load():
+	case outerEnded && f.added.Load() == f.retired.Load() && f.failure.Load() == nil: // one may have come since
 		if len(f.delayed) == 0 {
 			f.Finish(outerEnd)
 		} else if f.delay(outerEnd); len(f.delayed) == 1 {

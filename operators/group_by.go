@@ -15,7 +15,7 @@ const groupPatience = time.Second
 func GroupBy[T any, K comparable, G any](src Source[T], key func(T) K, limit int, wrap func(Part[K, T]) G) Source[G] {
 	check.NotNil("GroupBy", "key", key != nil)
 	return split("GroupBy", src, limit, wrap, func(s *splitter[K, T]) {
-		s.patience, s.router = groupPatience, &grouper[K, T]{s, key, map[K]*part[K, T]{}}
+		s.lasting, s.patience, s.router = true, groupPatience, &grouper[K, T]{s, key, map[K]*part[K, T]{}}
 	})
 }
 

@@ -23,7 +23,10 @@ type part[K comparable, T any] struct {
 	state  atomic.Uint32 // a [reactive.Reason] if it was dropped, or one of the below
 	marked atomic.Bool   // it is in the hub's events
 
+	inTurn bool // its subscriber reads it only after the older parts
+
 	// For the hub's owner.
+	tally                 *int // the hub's count that its queued items are in
 	reading, closed, gone bool
 	end                   error
 	prev, next            *part[K, T]
@@ -41,6 +44,7 @@ func (p *part[K, T]) Source() Source[T] { return stream.New(p.hub.name, stream.T
 func (p *part[K, T]) attach(run *stream.Run, out stream.Out[T], down stream.Down) {
 	switch {
 	case p.state.CompareAndSwap(partFresh, partClaimed):
+		p.inTurn = run.InTurn != nil && run.InTurn != p.hub.Run.InTurn
 		p.port.Open(run, out, down, p)
 		p.state.Store(partOpen)
 		p.Wake()

@@ -42,9 +42,13 @@ type splitter[K comparable, T any] struct {
 	ended  bool
 	end    error
 
-	backlog, maxBacklog int // items queued in parts that have a subscriber
+	backlog, maxBacklog int // items queued in parts that are being read
 	unread, maxUnread   int // items queued in the others
 	shown               atomic.Int64
+
+	// lasting is set if parts end only with the stream, so that one which waits
+	// for its turn is not being read.
+	lasting bool
 
 	// At maxUnread a subscriber may be on its way, so the splitter waits a while.
 	patience time.Duration
@@ -56,7 +60,7 @@ type splitter[K comparable, T any] struct {
 func split[K comparable, T, G any](name string, src Source[T], limit int, wrap func(Part[K, T]) G, start func(*splitter[K, T])) Source[G] {
 	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[G], down stream.Down) {
 		attach := func(_ *stream.Run, out stream.Out[*part[K, T]], down stream.Down) {
-			s := &splitter[K, T]{name: name, maxUnread: cmp.Or(limit, DefaultMaxUnread), maxBacklog: prefetchFor(src.Traits, 0)}
+			s := &splitter[K, T]{name: name, maxUnread: cmp.Or(limit, DefaultMaxUnread), maxBacklog: prefetchFor(src.Traits, 0), clock: newClock()}
 			s.InitHub(run, s)
 			if run.Probe != nil {
 				run.Gauge(func() int { return int(s.shown.Load()) }, s.maxUnread)
@@ -115,6 +119,7 @@ func (s *splitter[K, T]) work() error {
 			if !s.router.route(run) {
 				return nil
 			}
+			s.givesUp = 0
 		} else if ended, end := s.in.ended(); ended {
 			s.finish(end)
 		} else {
@@ -142,7 +147,7 @@ func (s *splitter[K, T]) serve(p *part[K, T]) {
 	case p.gone || state == partFresh || state == partClaimed:
 		return
 	case state != partOpen: // dropped; it stays open, or its key would come again
-		s.unread, s.givesUp = s.unread-queued, 0
+		s.unread -= queued
 		for p.port.Queue.Len() > 0 {
 			s.in.Discard.Item(p.port.Queue.Pop(), reactive.Reason(state))
 		}
@@ -151,14 +156,13 @@ func (s *splitter[K, T]) serve(p *part[K, T]) {
 		}
 		return
 	case !p.reading:
-		p.reading, s.givesUp = true, 0
-		s.unread -= queued
-		s.backlog += queued
+		p.reading = true
+		s.recount(p)
 	}
 	p.port.Flush()
-	s.backlog -= queued - p.port.Queue.Len()
+	*p.tally -= queued - p.port.Queue.Len()
 	if p.port.Stopped() || p.closed && p.port.Queue.Len() == 0 {
-		s.backlog -= p.port.Queue.Len()
+		*p.tally -= p.port.Queue.Len()
 		s.retire(p)
 		p.port.End(p.end)
 	}
@@ -167,7 +171,18 @@ func (s *splitter[K, T]) serve(p *part[K, T]) {
 func (s *splitter[K, T]) retire(p *part[K, T]) {
 	s.shut(p)
 	p.gone = true
-	s.live.remove(p)
+	if s.live.remove(p); s.live.first != nil {
+		s.recount(s.live.first)
+	}
+}
+
+// recount moves the items of a part to the backlog, if it is now being read.
+func (s *splitter[K, T]) recount(p *part[K, T]) {
+	if p.reading && (!s.lasting || !p.inTurn || p == s.live.first) {
+		*p.tally -= p.port.Queue.Len()
+		p.tally = &s.backlog
+		s.backlog += p.port.Queue.Len()
+	}
 }
 
 func (s *splitter[K, T]) shut(p *part[K, T]) {
@@ -188,7 +203,7 @@ func (s *splitter[K, T]) close(p *part[K, T], end error) {
 }
 
 func (s *splitter[K, T]) newPart(key K) *part[K, T] {
-	p := &part[K, T]{Key: key, hub: s}
+	p := &part[K, T]{Key: key, hub: s, tally: &s.unread}
 	s.live.add(p)
 	s.open++
 	return p
@@ -204,7 +219,7 @@ func (s *splitter[K, T]) announce(p *part[K, T]) {
 func (s *splitter[K, T]) place(p *part[K, T], item T) {
 	if p.reading && !p.gone {
 		if !p.port.Send(item) {
-			s.backlog++
+			*p.tally++
 		}
 	} else if state := p.state.Load(); p.gone || state != partFresh && state < partClaimed {
 		s.in.Discard.Item(item, dropReason(state))
@@ -231,13 +246,12 @@ func (s *splitter[K, T]) stall() bool {
 		return false
 	}
 	if s.givesUp == 0 {
-		s.clock.Stop(&s.Pump)
-		s.clock.start, s.clock.rings, s.givesUp = time.Now(), 0, s.patience
+		s.givesUp = s.clock.now() + s.patience
 	}
 	if !s.clock.reached(&s.Pump, s.givesUp) {
 		return false
 	}
-	s.finish(fmt.Errorf("%w: %s: %d items wait in streams that nobody has subscribed to; subscribe to more of them at once (flux.Concurrency), or raise flux.MaxUnread",
+	s.finish(fmt.Errorf("%w: %s: %d items wait in streams that nobody is reading; read more of them at once (FlatMap with a higher flux.Concurrency), or raise flux.MaxUnread",
 		reactive.ErrOverflow, s.name, s.unread))
 	return true
 }
