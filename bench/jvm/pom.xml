@@ -8,14 +8,10 @@
   <modules>
     <module>streams</module>
     <module>loops</module>
-    <module>connect</module>
   </modules>
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <kafka.version>4.4.0</kafka.version>
-    <connector-j.version>9.7.0</connector-j.version>
-    <slf4j.version>2.0.20</slf4j.version>
   </properties>
   <build>
     <sourceDirectory>src</sourceDirectory>

@@ -46,9 +46,13 @@ func (s Samples) Spread() float64 { return (slices.Max(s) - slices.Min(s)) / 2 /
 // Streams is the comparison of stream libraries.
 type Streams struct {
 	Run
+	JMH    JMH
 	Cases  []Case
 	Probes []Probe
 }
+
+// JMH is how many iterations of 200 ms a JVM contender gives each case.
+type JMH struct{ WarmUps, Samples int }
 
 // Case is one workload at one size, timed for each contender that can express it.
 type Case struct {
@@ -108,6 +112,11 @@ type Pair struct {
 	N                        int
 	Sluice, Hand             Samples
 	SluiceAllocs, HandAllocs float64
+}
+
+// SamePart reports whether two pairs differ only in N.
+func (p Pair) SamePart(other Pair) bool {
+	return p.Package == other.Package && p.Name == other.Name && p.Scale == other.Scale
 }
 
 // Memory is the live heap over time, with a fast producer and a slow consumer.

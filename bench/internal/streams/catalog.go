@@ -103,7 +103,7 @@ func Cases() []Case {
 	return append(cases,
 		concurrent("mapasync-ordered", "MapAsync with 8 calls at once; on the JVM, a task for each call").sized(100_000),
 		concurrent("mapasync-unordered", "the same, unordered").sized(100_000).anyOrder(),
-		concurrent("map-parallel", "unordered MapAsync with 2 calls at once; on the JVM, two parallel rails").anyOrder(),
+		concurrent("map-parallel", "Map on two parallel rails; in rill and by hand, on two workers").anyOrder(),
 		concurrent("merge-async", "merging 4 ranges, each on a worker").anyOrder(),
 		concurrent("multicast", "one range to 8 subscribers, each behind a hop; the size counts source items").sized(100_000),
 		concurrent("buffertimeout", "BufferTimeout(100, 1 s)"),

@@ -1,6 +1,9 @@
 package streams
 
-import "sync"
+import (
+	"errors"
+	"sync"
+)
 
 const (
 	mainSize    = 1_000_000
@@ -82,6 +85,15 @@ func (t *tally) merge(others []tally) {
 		t.sum += others[i].sum
 		t.order += others[i].order
 	}
+}
+
+// tallyEach runs a multicast's subscribers at once, and adds up what they got.
+func tallyEach(total *tally, subscribe func(i int, own *tally) error) error {
+	var tallies [subscribers]tally
+	var errs [subscribers]error
+	inShares(subscribers, subscribers, func(i, _ int) { errs[i] = subscribe(i, &tallies[i]) })
+	total.merge(tallies[:])
+	return errors.Join(errs[:]...)
 }
 
 // The user functions, the same for every contender.

@@ -17,19 +17,14 @@ import (
 // The throughput collector, with a heap that never has to grow.
 var jvmFlags = []string{"-XX:+UseParallelGC", "-Xms1g", "-Xmx1g"}
 
-// JMH is how long a JVM contender runs each case.
-type JMH struct {
-	WarmUps, Samples int // iterations of 200 ms
-}
-
 type jmhResult struct {
 	Params           struct{ Library string }
 	PrimaryMetric    struct{ RawData [][]float64 }
 	SecondaryMetrics map[string]struct{ Score json.RawMessage }
 }
 
-// measure times a case in one fork for each library.
-func (j JMH) measure(ctx context.Context, module *jvm.Module, c Case, libraries []string) ([]outcome, error) {
+// measureJVM times a case in one fork for each library.
+func measureJVM(ctx context.Context, module *jvm.Module, j results.JMH, c Case, libraries []string) ([]outcome, error) {
 	dir, err := os.MkdirTemp("", "sluice-jmh")
 	if err != nil {
 		return nil, err

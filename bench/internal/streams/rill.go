@@ -2,9 +2,7 @@ package streams
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/destel/rill"
@@ -125,15 +123,7 @@ func rillMulticast(source <-chan rill.Try[int], t *tally) error {
 		left, right := rill.Tee(branches[0])
 		branches = append(branches[1:], left, right)
 	}
-	var tallies [subscribers]tally
-	var errs [subscribers]error
-	var readers sync.WaitGroup
-	for i, branch := range branches {
-		readers.Go(func() { errs[i] = tallyRill(branch, &tallies[i]) })
-	}
-	readers.Wait()
-	t.merge(tallies[:])
-	return errors.Join(errs[:]...)
+	return tallyEach(t, func(i int, own *tally) error { return tallyRill(branches[i], own) })
 }
 
 func rillPushedHop(produce func(emit func(int64)), consume func(int64)) error {

@@ -16,13 +16,13 @@ type comparison struct {
 	contenders []contender
 	libraries  []string
 	module     *jvm.Module
-	jmh        JMH
+	jmh        results.JMH
 }
 
 // Run measures the chosen cases, one after the other with all their
 // contenders, and prints each as it ends.
-func Run(ctx context.Context, filter results.Filter, jmh JMH) (*results.Streams, error) {
-	section := &results.Streams{Run: results.Start("ro", "rill")}
+func Run(ctx context.Context, filter results.Filter, jmh results.JMH) (*results.Streams, error) {
+	section := &results.Streams{Run: results.Start("ro", "rill"), JMH: jmh}
 	defer section.Finish()
 	c := comparison{
 		contenders: slices.DeleteFunc(goContenders(), func(c contender) bool { return !filter.Contender(c.name) }),
@@ -69,7 +69,7 @@ func (c comparison) timings(ctx context.Context, chosen Case) (map[string]result
 		}
 	}
 	if c.module != nil {
-		forks, err := c.jmh.measure(ctx, c.module, chosen, c.libraries)
+		forks, err := measureJVM(ctx, c.module, c.jmh, chosen, c.libraries)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", chosen.Name(), err)
 		}

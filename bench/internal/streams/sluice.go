@@ -29,9 +29,9 @@ func sluiceContender() contender {
 	hop := func(slots int) workload {
 		return of(func(n int) flux.Flux[int] { return hopFlux(flux.Range(0, n), slots) })
 	}
-	mapAsync := func(concurrency int, options ...flux.AsyncOption) workload {
+	mapAsync := func(options ...flux.AsyncOption) workload {
 		return of(func(n int) flux.Flux[int] {
-			return flux.Range(0, n).MapAsync(concurrency, func(_ context.Context, v int) (int, error) { return call(v), nil }, options...)
+			return flux.Range(0, n).MapAsync(calls, func(_ context.Context, v int) (int, error) { return call(v), nil }, options...)
 		})
 	}
 	parallel := scheduler.Parallel(sources)
@@ -55,21 +55,39 @@ func sluiceContender() contender {
 		"concatmap": of(func(n int) flux.Flux[int] {
 			return flux.Range(0, n/10).ConcatMap(func(v int) flux.Flux[int] { return flux.Range(v, 10) })
 		}),
-		"buffer":   func(in *input, t *tally) error { return tallyBatches(flux.Range(0, in.n).Buffer(batchSize), t) },
+		"buffer": func(in *input, t *tally) error { return tallyBatches(flux.Range(0, in.n).Buffer(batchSize), t) },
+		"zip":    of(func(n int) flux.Flux[int] { return flux.Zip(flux.Range(0, n), flux.Range(1, n), plus) }),
+		"merge":  of(func(n int) flux.Flux[int] { return flux.Merge(flux.Range(0, n/2), flux.Range(n/2, n/2)) }),
+		"window": of(func(n int) flux.Flux[int] {
+			return flux.Range(0, n).Window(batchSize).ConcatMap(func(w flux.Flux[int]) flux.Flux[int] { return w })
+		}),
+		"groupby": of(func(n int) flux.Flux[int] {
+			return flux.Range(0, n).GroupBy(groupOf).FlatMap(func(g flux.Group[int, int]) flux.Flux[int] { return g.Flux })
+		}),
+		"scan": of(func(n int) flux.Flux[int] { return flux.Range(0, n).Scan(xor) }),
+		"words/string": func(in *input, t *tally) error {
+			return tallyFlux(flux.FromSlice(in.words).FlatMapMono(scoreFlux).Filter(goodWord), t)
+		},
 		"request1": requestOneByOne,
 		"one-item": of(func(n int) flux.Flux[int] { return flux.Just(n).Map(sixfold).Filter(even) }),
 
 		"hop-2": hop(2), "hop-32": hop(32), "hop-256": hop(256),
 		"hop-256/string":     func(in *input, t *tally) error { return tallyWords(hopFlux(flux.FromSlice(in.words), 256), t) },
 		"hop-256/struct":     func(in *input, t *tally) error { return tallyWides(hopFlux(flux.FromSlice(in.wides), 256), t) },
-		"mapasync-ordered":   mapAsync(calls),
-		"mapasync-unordered": mapAsync(calls, flux.Unordered()),
-		"map-parallel":       mapAsync(rails, flux.Unordered()),
+		"mapasync-ordered":   mapAsync(),
+		"mapasync-unordered": mapAsync(flux.Unordered()),
+		"map-parallel": of(func(n int) flux.Flux[int] {
+			return flux.Range(0, n).Parallel(rails, func(rail flux.Flux[int]) flux.Flux[int] { return rail.Map(call) })
+		}),
 		"merge-async": of(func(n int) flux.Flux[int] {
 			return flux.Range(0, sources).FlatMap(func(i int) flux.Flux[int] {
 				return flux.Range(i*(n/sources), n/sources).SubscribeOn(parallel)
 			}, flux.Concurrency(sources), flux.Prefetch(prefetch))
 		}),
+		"multicast": func(in *input, t *tally) error {
+			branch := flux.Range(0, in.n).Publish().AutoConnect(background, subscribers).PublishOn(parallel)
+			return tallyEach(t, func(_ int, own *tally) error { return tallyFlux(branch, own) })
+		},
 		"buffertimeout": func(in *input, t *tally) error {
 			return tallyBatches(flux.Range(0, in.n).BufferTimeout(batchSize, time.Second), t)
 		},
@@ -99,6 +117,11 @@ func tallyWides(f flux.Flux[wide], t *tally) error {
 
 func tallyBatches(f flux.Flux[[]int], t *tally) error {
 	return f.ForEach(background, func(batch []int) error { t.addAll(batch); return nil })
+}
+
+func scoreFlux(w string) flux.Mono[int] {
+	letters := flux.Range(0, len(w)).Map(func(i int) int { return letterScore(w, i) })
+	return flux.Concat(letters, letters.Filter(rareLetter)).Reduce(plus)
 }
 
 func hopFlux[T any](source flux.Flux[T], slots int) flux.Flux[T] {

@@ -1,0 +1,139 @@
+// Package job times the main job, a Kafka topic into a table, on real servers.
+package job
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice/sluice/bench/internal/jvm"
+	"github.com/sluice/sluice/bench/internal/orders"
+	"github.com/sluice/sluice/bench/internal/results"
+)
+
+var contenders = []string{"bare", "copy", "copy-2-writers", "copy-at-least-once", "library", "sarama", "java", "vertx"}
+
+// A bench is what the copies share.
+type bench struct {
+	dir, brokers, topic string
+	java                *jvm.Module
+	*results.Job
+}
+
+// Run copies the same topic once with each contender into each database, for
+// at most limit each. The filter's cases are MariaDB and MySQL.
+func Run(ctx context.Context, filter results.Filter, records int, limit time.Duration) (*results.Job, error) {
+	if step := orders.Partitions * 1000; records < step || records%step != 0 {
+		return nil, fmt.Errorf("the number of records must be a multiple of %d", step)
+	}
+	dir, err := os.MkdirTemp("", "sluice-bench")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	b := bench{dir: dir, topic: newName(), Job: &results.Job{Run: results.Start(), Records: records, Limit: limit}}
+	defer b.Finish()
+	if err := b.build(ctx, filter.Contender("java") || filter.Contender("vertx")); err != nil {
+		return nil, err
+	}
+	stop, err := startServers(ctx, filepath.Join(dir, "servers"))
+	defer stop()
+	if err != nil {
+		return nil, err
+	}
+	b.brokers = os.Getenv("SLUICE_TEST_KAFKA")
+	remove, err := fillTopic(ctx, b.brokers, b.topic, records)
+	defer remove()
+	if err != nil {
+		return nil, err
+	}
+	for _, server := range []string{"MariaDB", "MySQL"} {
+		for _, contender := range contenders {
+			if !filter.Case(server) || !filter.Contender(contender) {
+				continue
+			}
+			if err := b.copy(ctx, server, contender); err != nil {
+				return nil, fmt.Errorf("%s into %s: %w", contender, server, err)
+			}
+		}
+	}
+	return b.Job, nil
+}
+
+func newName() string { return "bench_" + strings.ToLower(rand.Text()[:8]) }
+
+func (b *bench) build(ctx context.Context, withJava bool) (err error) {
+	for _, program := range []string{"../cmd/sluice", "loops"} {
+		build := exec.CommandContext(ctx, "go", "build", "-C", program, "-o", b.dir)
+		if output, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("building %s: %w\n%s", program, err, output)
+		}
+	}
+	if withJava {
+		if b.java, err = jvm.Build(ctx, "loops"); err == nil {
+			b.Versions = append(b.Versions, b.java.Versions("kafka-clients", "mysql-connector-j", "vertx-core")...)
+		}
+	}
+	return err
+}
+
+func (b *bench) copy(ctx context.Context, server, contender string) error {
+	db, err := newDatabase(ctx, os.Getenv("SLUICE_TEST_"+strings.ToUpper(server)), newName(), b.Records)
+	if err != nil {
+		return err
+	}
+	defer db.drop()
+	if version := server + " " + db.version; !slices.Contains(b.Versions, version) {
+		b.Versions = append(b.Versions, version)
+	}
+	readings, peakRSS, err := watch(ctx, b.command(contender, db), db, b.Limit)
+	if err != nil {
+		return err
+	}
+	c, err := steadyState(readings)
+	if err != nil {
+		return err
+	}
+	c.Database, c.Contender, c.PeakRSS = server, contender, peakRSS
+	if c.Rows, err = db.verify(ctx, readings[len(readings)-1].rows); err != nil {
+		return err
+	}
+	fmt.Printf("%-8s %-19s %7.0f rows/s ±%2.0f%%  %7v CPU a row  %4d MiB  %d rows in %.1f s\n",
+		server, contender, c.Rate, 100*c.Rates.Spread(), c.CPUPerRow, c.PeakRSS>>20, c.Rows, c.Took.Seconds())
+	b.Copies = append(b.Copies, c)
+	return nil
+}
+
+func (b *bench) command(contender string, db *database) []string {
+	group := newName()
+	kafka := []string{"--brokers", b.brokers, "--topic", b.topic, "--group", group}
+	sluiceCopy := slices.Concat([]string{filepath.Join(b.dir, "sluice"), "copy", "--table", "orders"}, kafka)
+	java := func(class string) []string {
+		host, port, _ := net.SplitHostPort(db.config.Addr)
+		// Left to itself the JVM takes a far larger heap, which would flatter our memory figures.
+		return b.java.Command("-XX:+UseParallelGC", "-Xmx256m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+			class, b.brokers, b.topic, group, host, port, db.config.DBName, db.config.User)
+	}
+	switch contender {
+	case "copy":
+		return sluiceCopy
+	case "copy-2-writers":
+		return append(sluiceCopy, "--writers", "2")
+	case "copy-at-least-once":
+		return append(sluiceCopy, "--delivery", "at-least-once")
+	case "java":
+		return java("bench.JdbcLoop")
+	case "vertx":
+		return java("bench.VertxLoop")
+	default:
+		return slices.Concat([]string{filepath.Join(b.dir, "loops")}, kafka, []string{"--records", strconv.Itoa(b.Records), contender})
+	}
+}

@@ -1,0 +1,86 @@
+// Command loops holds the main job's Go contenders other than sluice copy.
+// The benchmark starts it once for each, and ends it with a signal.
+package main
+
+import (
+	"context"
+	"database/sql"
+	"flag"
+	"log"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/sluice/sluice/bench/internal/orders"
+	"github.com/sluice/sluice/jdbc"
+	"github.com/sluice/sluice/kafka"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	batchRows = 1000
+	columns   = 5
+)
+
+var (
+	brokers = flag.String("brokers", "", "Kafka's address")
+	topic   = flag.String("topic", "", "the topic to read")
+	group   = flag.String("group", "", "the consumer group")
+	records = flag.Int("records", 0, "how many rows the bare inserts write")
+	dsn     = os.Getenv("SLUICE_DSN")
+)
+
+func main() {
+	flag.Parse()
+	loop, ok := map[string]func(context.Context) error{"library": library, "sarama": saramaLoop, "bare": bareInserts}[flag.Arg(0)]
+	if !ok {
+		log.Fatal("name a loop: library, sarama or bare")
+	}
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM) //nolint:govet // it lasts as long as the process
+	if err := loop(ctx); err != nil && ctx.Err() == nil {
+		log.Fatal(err)
+	}
+	<-ctx.Done()
+}
+
+func library(ctx context.Context) error {
+	db, err := jdbc.Open(ctx, dsn)
+	if err != nil {
+		return err
+	}
+	decoded := kafka.Consume(kafka.Brokers(*brokers), *group, *topic).TryMap(kafka.JSON[orders.Order])
+	return jdbc.Into[orders.Order](db, "orders", jdbc.ExactlyOnce()).WriteAcked(ctx, decoded)
+}
+
+func insert(rows int) string {
+	return "INSERT INTO orders VALUES (?,?,?,?,?)" + strings.Repeat(",(?,?,?,?,?)", rows-1)
+}
+
+// bareInserts is the limit: no Kafka, no JSON and no upsert.
+func bareInserts(ctx context.Context) error {
+	db, err := sql.Open("mysql", dsn)
+	if err != nil {
+		return err
+	}
+	full, err := db.PrepareContext(ctx, insert(batchRows))
+	if err != nil {
+		return err
+	}
+	var connections errgroup.Group
+	for half := range 2 {
+		connections.Go(func() error {
+			values := make([]any, 0, batchRows*columns)
+			for id := half * *records / 2; id < (half+1)**records/2; id++ {
+				if values = orders.New(id).AppendValues(values); len(values) == cap(values) {
+					if _, err := full.ExecContext(ctx, values...); err != nil {
+						return err
+					}
+					values = values[:0]
+				}
+			}
+			return nil
+		})
+	}
+	return connections.Wait()
+}
