@@ -18,6 +18,8 @@ import (
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/kafka"
 	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
+	"github.com/sluice/sluice/sink"
 )
 
 func TestReadsSeveralTopicsInOrderAndCommits(t *testing.T) {
@@ -144,12 +146,12 @@ func TestDeliveryFollowsDemandAndWindow(t *testing.T) {
 }
 
 func TestStalledSinkBoundsACompressedBacklog(t *testing.T) {
-	f := newFixture(t, 4)
+	f := newFixture(t, 12)
 	client := f.NewClient(t, kgo.ProducerBatchCompression(kgo.ZstdCompression()), kgo.ProducerBatchMaxBytes(128<<10))
 	value := bytes.Repeat([]byte("sluice "), 3000)
 	var records []*kgo.Record
 	for i := range int32(2000) { // 42 MB
-		records = append(records, &kgo.Record{Topic: f.topic, Partition: i % 4, Value: value})
+		records = append(records, &kgo.Record{Topic: f.topic, Partition: i % 12, Value: value})
 	}
 	must(t, client.ProduceSync(t.Context(), records...).FirstErr())
 
@@ -301,4 +303,44 @@ func TestWrongAdvertisedAddressIsReported(t *testing.T) {
 	})
 	_, err = f.readToEnd()
 	wantError(t, err, "advertised.listeners", closed.Addr().String())
+}
+
+func TestSharedRecordWaitsForBothBranches(t *testing.T) {
+	f := newFixture(t, 1)
+	f.fill(0, 5)
+	shared := f.consumer(kafka.UntilEnd(), kafka.AckTimeout(300*time.Millisecond)).Records().Publish().RefCount(2)
+	results := make(chan error)
+	for _, forgotten := range []int64{-1, 3} {
+		go func() {
+			results <- shared.ForEach(patient(t), func(m kafka.Message) error {
+				if m.Value.Offset != forgotten {
+					m.Ack()
+					m.Ack()
+				}
+				return nil
+			})
+		}()
+	}
+	if err := errors.Join(<-results, <-results); !errors.Is(err, kafka.ErrNeverAcked) {
+		t.Fatal(err)
+	}
+	f.wantCommitted(0, 3)
+}
+
+func TestRecordsDroppedByAStrategyAreDone(t *testing.T) {
+	f := newFixture(t, 1)
+	f.fill(0, 500)
+	c := f.consumer(kafka.UntilEnd())
+	seen := 0
+	must(t, c.Records().OnBackpressure(sink.Latest()).PublishOn(scheduler.Single()).ForEach(patient(t), func(m kafka.Message) error {
+		for c.Stats().Received < 500 {
+			time.Sleep(time.Millisecond)
+		}
+		seen++
+		m.Ack()
+		return nil
+	}))
+	if f.wantCommitted(0, 500); seen == 500 {
+		t.Fatal("nothing was dropped")
+	}
 }

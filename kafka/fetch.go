@@ -47,11 +47,11 @@ func (s *session) fetchAll(ctx context.Context) {
 			led[leader.Addr()] = append(led[leader.Addr()], p)
 		}
 		for addr, partitions := range led {
-			shares := len(led)
+			target := min(mostUnpacked, s.maxBytes/int64(4*len(led)))
+			f := fetcher{s.run, partitions, target, target}
 			if s.interleave {
-				shares = len(s.owned)
+				f.share /= int64(len(partitions))
 			}
-			f := fetcher{s.run, partitions, min(mostUnpacked, s.maxBytes/int64(4*shares))}
 			fetchers.Go(func() { failed(f.fetchFrom(ctx, plan, addr)) })
 		}
 		fetchers.Wait()
@@ -66,7 +66,8 @@ func (s *session) fetchAll(ctx context.Context) {
 type fetcher struct {
 	*run
 	led    []*partition
-	target int64 // what one partition's fetch should unpack to
+	target int64 // what a fetch should unpack to
+	share  int64 // and how much of that may be one partition's
 }
 
 // fetchFrom fetches until plan ends, or at once when ctx does. It has a
@@ -103,6 +104,7 @@ func (f fetcher) fetchFrom(ctx, plan context.Context, addr string) error {
 			}
 		}
 		f.wake()
+		f.resize()
 		f.led = append(f.led[1:], f.led[0]) // a journal's room goes to the first
 		if i := slices.IndexFunc(failures, isFinal); i >= 0 {
 			return failures[i]
@@ -156,11 +158,7 @@ func (f fetcher) accept(ctx context.Context, p *partition, block *sarama.FetchRe
 		end = block.HighWaterMarkOffset
 	}
 	p.end.Store(end)
-	// A fetch that reached the end says nothing about what a larger one would bring.
-	if got.bytes > f.target || got.bytes > 0 && got.next < end {
-		size := int64(p.fetchSize)
-		p.fetchSize = int32(max(leastFetchSize, min(size*f.target/got.bytes, 4*size, mostFetchSize)))
-	}
+	p.unpacked = got.bytes
 	if f.journal != nil {
 		if got.next, err = f.appendJournalled(ctx, p, got); err != nil {
 			return err
@@ -171,4 +169,26 @@ func (f fetcher) accept(ctx context.Context, p *partition, block *sarama.FetchRe
 	p.next.Store(got.next)
 	p.checked.Store(true)
 	return nil
+}
+
+// resize fits each partition's next fetch to what the last one unpacked to.
+func (f fetcher) resize() {
+	var total int64
+	for _, p := range f.led {
+		total += p.unpacked
+	}
+	for _, p := range f.led {
+		if p.unpacked == 0 {
+			continue
+		}
+		size := int64(p.fetchSize)
+		// A partition may have got little because its log ended, or because others
+		// filled the response. Neither says that it could take more.
+		most := size
+		if p.next.Load() < p.end.Load() {
+			most = max(size, min(4*size, size*f.target/total))
+		}
+		p.fetchSize = int32(max(leastFetchSize, min(size*f.share/p.unpacked, most, mostFetchSize)))
+		p.unpacked = 0
+	}
 }

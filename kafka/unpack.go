@@ -41,7 +41,7 @@ func unpack(at place, block *sarama.FetchResponseBlock, from, limit int64) (haul
 			return haul{}, errOldFormat
 		}
 	}
-	h := haul{records: make([]Record, 0, count), next: from}
+	h, kept := haul{records: make([]Record, count), next: from}, 0
 	if len(block.RecordsSet) == 0 {
 		h.next = max(from, afterEmptyBatches(block))
 	}
@@ -57,22 +57,23 @@ func unpack(at place, block *sarama.FetchResponseBlock, from, limit int64) (haul
 		h.next = max(h.next, batch.LastOffset()+1)
 		wanted := !aborts.hides(batch)
 		for _, raw := range batch.Records {
-			record := convert(at, batch, raw)
-			h.bytes += sizeOf(&record)
+			record := &h.records[kept]
+			convert(record, at, batch, raw)
+			h.bytes += sizeOf(record)
 			if wanted && record.Offset >= from && record.Offset < limit {
-				h.records = append(h.records, record)
+				kept++
 			}
 		}
 	}
-	h.next = min(h.next, limit)
+	h.records, h.next = h.records[:kept], min(h.next, limit)
 	return h, nil
 }
 
-func convert(at place, batch *sarama.RecordBatch, raw *sarama.Record) Record {
-	record := Record{
-		Topic: at.topic, Partition: at.partition, Offset: batch.FirstOffset + raw.OffsetDelta,
-		Time: batch.MaxTimestamp, Key: slices.Clip(raw.Key), Value: slices.Clip(raw.Value),
-	}
+// convert works in place, as a Record is large enough for copies to show.
+func convert(record *Record, at place, batch *sarama.RecordBatch, raw *sarama.Record) {
+	record.Topic, record.Partition, record.Offset = at.topic, at.partition, batch.FirstOffset+raw.OffsetDelta
+	record.Key, record.Value, record.Headers = slices.Clip(raw.Key), slices.Clip(raw.Value), nil
+	record.Time = batch.MaxTimestamp
 	if !batch.LogAppendTime {
 		record.Time = batch.FirstTimestamp.Add(raw.TimestampDelta)
 	}
@@ -82,7 +83,6 @@ func convert(at place, batch *sarama.RecordBatch, raw *sarama.Record) Record {
 			record.Headers[i] = Header{Key: slices.Clip(header.Key), Value: slices.Clip(header.Value)}
 		}
 	}
-	return record
 }
 
 func sizeOf(record *Record) int64 {
