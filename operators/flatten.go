@@ -63,6 +63,7 @@ type flatten[R any] struct {
 	backlog queue.FIFO[*inner[R]] // ordered: all inners; else those with items
 	delayed []error
 	scratch []R
+	passing unread[R] // the known source that is going straight through
 }
 
 func (f *flatten[R]) OnSubscribe(up reactive.Subscription) {
@@ -193,6 +194,7 @@ func (f *flatten[R]) Halt() {
 }
 
 func (f *flatten[R]) Release(reason reactive.Reason) {
+	f.releaseKnown(&f.passing, reason)
 	for f.backlog.Len() > 0 {
 		f.backlog.Pop().release(reason)
 	}

@@ -21,9 +21,8 @@ type inner[R any] struct {
 
 	src Source[R]
 
-	known   bool
-	at, end int // the unread part of known items
-	cut     bool
+	known bool
+	rest  unread[R]
 
 	sync    bool
 	started bool
@@ -96,7 +95,7 @@ func (in *inner[R]) emit() bool {
 		if !f.Ready() || !in.hasItems() {
 			return false
 		}
-		f.emitKnown(in.src, &in.at, in.end)
+		f.emitKnown(&in.rest)
 		return true
 	case !in.sync:
 		return in.EmitRun(&f.Pump, &f.out, maxSlice) > 0
@@ -119,10 +118,10 @@ func (in *inner[R]) hasItems() bool {
 		return in.sync || in.Queue.Len() > 0
 	}
 	// After a failure, known items count as accepted as far as a prefetch goes.
-	if f := in.parent; !in.cut && f.failure.Load() != nil {
-		in.cut, in.end = true, in.at+min(in.end-in.at, f.Prefetch)
+	if f := in.parent; !in.rest.cut && f.failure.Load() != nil {
+		in.rest.cut, in.rest.end = true, in.rest.at+min(in.rest.end-in.rest.at, f.Prefetch)
 	}
-	return in.at < in.end
+	return in.rest.at < in.rest.end
 }
 
 func (in *inner[R]) ended() (bool, error) {
@@ -134,8 +133,7 @@ func (in *inner[R]) ended() (bool, error) {
 
 func (in *inner[R]) release(reason reactive.Reason) {
 	if in.known {
-		stream.DiscardUnread(in.parent.Run, in.src, in.at, reason)
-		in.src = Source[R]{}
+		in.parent.releaseKnown(&in.rest, reason)
 		return
 	}
 	in.marked.Store(false) // a late item announces itself again

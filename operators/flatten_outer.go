@@ -63,37 +63,6 @@ func (f *flattenOuter[T, R]) passAll(outer []T, c *stream.Cursor) (src Source[R]
 	return src, false
 }
 
-// pass emits all items of a known source, if there is demand for all. Owner only.
-func (f *flatten[R]) pass(src Source[R]) bool {
-	count := stream.Known(src)
-	if count < 0 || f.Demand() < int64(count) || f.Stopped() {
-		return false
-	}
-	at := 0
-	defer func() {
-		if at < count {
-			stream.DiscardUnread(f.Run, src, at, reactive.Cancelled)
-		}
-	}()
-	for at < count && !f.Stopped() && f.failure.Load() == nil {
-		f.emitKnown(src, &at, count)
-	}
-	return true
-}
-
-// emitKnown emits one run of a known source, and moves at past it, also if it
-// panics. There must be demand. Owner only.
-func (f *flatten[R]) emitKnown(src Source[R], at *int, end int) {
-	if value, isScalar := stream.Value(src); isScalar {
-		*at++
-		f.Spend(f.next(value))
-		return
-	}
-	chunk := stream.Chunk(src, *at, f.Demand(), &f.scratch)
-	defer func() { *at += f.Taken }()
-	stream.Emit(&f.Pump, &f.out, chunk[:min(len(chunk), end-*at, maxSlice)])
-}
-
 // add makes src one of the concurrent inner streams.
 func (f *flatten[R]) add(src Source[R]) {
 	f.added.Add(1)
@@ -105,13 +74,13 @@ func (f *flatten[R]) add(src Source[R]) {
 	if in == nil {
 		in = &inner[R]{parent: f}
 	}
-	if in.src = src; count >= 0 {
-		in.known, in.at, in.end = true, 0, count
+	if count >= 0 {
+		in.known, in.rest = true, unread[R]{src: src, end: count}
 		f.announce(in)
 		return
 	}
 	in.Init(f.Run, in, f.Prefetch)
-	in.sync = src.Traits.Mode == stream.Sync
+	in.src, in.sync = src, src.Traits.Mode == stream.Sync
 	f.attached.add(in)
 	if in.sync || f.Ordered {
 		f.announce(in)

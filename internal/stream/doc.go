@@ -23,5 +23,6 @@
 // once per drain, and its OnEnd carries the error down.
 //
 // The compiler inlines nothing inside the closures of a function that was itself
-// inlined. Keep a function that builds a per-item closure too large to inline.
+// inlined. So a small function that builds a per-item closure, and does not call
+// [New], is marked go:noinline.
 package stream

@@ -27,16 +27,21 @@ const (
 // Traits is what later stages may assume of a source. The zero value assumes nothing.
 type Traits struct {
 	Mode Mode
-	// Latest is set behind a Latest stage, whose items go stale in a queue.
-	Latest bool
-	// Lone is set if Attach does little but start one [Blocking] source, so that
-	// nobody can tell if that source starts only after Attach has returned.
-	Lone bool
+	Flags
 	// Ahead is the prefetch of the boundary that emits, up to 256, if requests
 	// never emit on the caller's goroutine; else zero.
 	Ahead uint16
 
 	inline int32 // scalar, or how many integers count up from the Source's value
+}
+
+// Flags is the part of [Traits] that is yes or no.
+type Flags struct {
+	// Latest is set behind a Latest stage, whose items go stale in a queue.
+	Latest bool
+	// Lone is set if Attach does little but start one [Blocking] source, so that
+	// nobody can tell if that source starts only after Attach has returned.
+	Lone bool
 }
 
 // Source is a cold recipe for a stream. The zero value is empty.
@@ -57,7 +62,10 @@ type node[T any] struct {
 	count  int
 }
 
-// New returns a source that calls attach for each subscription.
+// New returns a source that calls attach for each subscription. As a real call
+// it also keeps operators from being inlined, which would slow their closures.
+//
+//go:noinline
 func New[T any](name string, traits Traits, attach func(run *Run, out Out[T], down Down)) Source[T] {
 	traits.inline = 0
 	return Source[T]{node: &node[T]{name: name, attach: attach}, Traits: traits}
