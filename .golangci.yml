@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [servers, explore]
+  build-tags: [servers, explore, reactor]
   allow-parallel-runners: true
 
 linters:

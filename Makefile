@@ -9,7 +9,7 @@ MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -pat
 SERVER_PACKAGES = $(shell go list -tags servers \
 	-f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/internal\/testenv/ {print $$1}')
 
-.PHONY: build demo test test-servers lint bench
+.PHONY: build demo test test-reactor test-servers lint bench
 
 build: ## bin/sluice
 	go build -o bin/sluice ./cmd/sluice
@@ -19,6 +19,9 @@ demo: ## needs only Go
 
 test: ## needs only Go: Kafka and SQL are embedded
 	go test $(RACE) ./...
+
+test-reactor: ## needs Java 17 and Maven: random pipelines on Sluice and on Project Reactor
+	go test -tags reactor -count=1 -v -run AgainstReactor ./internal/differential
 
 test-servers: ## gets, starts and stops real Kafka, MariaDB, MySQL, PostgreSQL and Redis
 	scripts/servers run go test -tags servers -count=1 -parallel=8 -timeout=15m $(SERVER_PACKAGES)

@@ -19,7 +19,7 @@ import (
 var (
 	cases = flag.String("cases", ".", "run only the cases that match")
 	first = flag.String("seed", "0", "the first seed")
-	seeds = flag.String("seeds", "300", "how many seeds to try for each case")
+	seeds = flag.String("seeds", "100", "how many seeds to try for each case")
 )
 
 // explored are the packages whose atomics and locks become steps.

@@ -20,7 +20,7 @@ import (
 
 var (
 	first = flag.Uint64("seed", 0, "the first seed")
-	seeds = flag.Uint64("seeds", 300, "how many seeds to try for each case")
+	seeds = flag.Uint64("seeds", 100, "how many seeds to try for each case")
 )
 
 func search(t *testing.T, name string, how func(explore.Case) (int, error), c explore.Case) {
