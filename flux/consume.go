@@ -26,7 +26,7 @@ func (f Flux[T]) ToSlice[_ Lazy](ctx context.Context) ([]T, error) {
 // waits for its end.
 //
 // It requests one item at a time. Behind PublishOn or MapAsync it reads ahead as
-// far as they do, up to 256 items, and discards those when the loop is left.
+// far as they do, up to 255 items, and discards those when the loop is left.
 func (f Flux[T]) All[_ Lazy](ctx context.Context) iter.Seq2[T, error] {
 	return operators.All(ctx, f.src)
 }

@@ -40,7 +40,7 @@ func concurrently[T, R any, K comparable](src Source[T], key func(T) K, fn func(
 	if config.ReadAhead == 0 && !src.Traits.Latest {
 		config.ReadAhead = DefaultPrefetch
 	}
-	traits := stream.Traits{Ahead: uint16(min(config.ReadAhead, DefaultPrefetch))}
+	traits := stream.Traits{Ahead: stream.AheadBy(config.ReadAhead)}
 	return stream.New(config.Name, traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
 		m := &mapAsync[T, R, K]{out: out}
 		m.Init(run, down, m)

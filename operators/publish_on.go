@@ -22,7 +22,7 @@ func PublishOn[T any](src Source[T], s scheduler.Scheduler, prefetch int) Source
 		prefetch = DefaultPrefetch
 	}
 	if s != scheduler.Immediate() {
-		traits.Ahead = uint16(min(prefetch, DefaultPrefetch))
+		traits.Ahead = stream.AheadBy(prefetch)
 	}
 	return stream.New("PublishOn", traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
 		p := &publishOn[T]{out: out}

@@ -1,6 +1,10 @@
 package stream
 
-import "github.com/sluice/sluice/reactive"
+import (
+	"math"
+
+	"github.com/sluice/sluice/reactive"
+)
 
 // Down receives the control signals of a subscription.
 type Down interface {
@@ -28,12 +32,15 @@ const (
 type Traits struct {
 	Mode Mode
 	Flags
-	// Ahead is the prefetch of the boundary that emits, up to 256, if requests
+	// Ahead is the prefetch of the boundary that emits, up to 255, if requests
 	// never emit on the caller's goroutine; else zero.
-	Ahead uint16
+	Ahead uint8
 
 	inline int32 // scalar, or how many integers count up from the Source's value
 }
+
+// AheadBy returns the [Traits].Ahead of a boundary with this prefetch.
+func AheadBy(prefetch int) uint8 { return uint8(min(prefetch, math.MaxUint8)) }
 
 // Flags is the part of [Traits] that is yes or no.
 type Flags struct {
