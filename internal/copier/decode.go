@@ -60,7 +60,7 @@ func (d *decoder) decode(row *jdbc.Row, key, value []byte) error {
 	})
 	// Broken JSON is only a bad record, whatever its fields seem to be called.
 	if err == nil && unknown != nil {
-		return jdbc.Stop(fmt.Errorf("the field %.100q has no column in table %s: add the column, or pass --ignore-unknown-fields",
+		return jdbc.Stop(fmt.Errorf("the field %.100q has no column that can be set in table %s: add one, or pass --ignore-unknown-fields",
 			d.unquote(unknown), d.table.Name))
 	}
 	return err
@@ -148,7 +148,7 @@ func (d *decoder) column(quotedName []byte) int {
 		return column
 	}
 	column, found := d.table.Index(string(d.unquote(quotedName)))
-	if !found {
+	if !found || d.table.Columns[column].Computed {
 		column = noColumn
 	}
 	if len(d.columns) < maxKnownNames && len(quotedName) <= maxKnownNameBytes {

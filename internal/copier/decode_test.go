@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	columns = "customer VARCHAR(40), amount DECIMAL(12,2), paid BOOLEAN, placed DATETIME, note TEXT, extra JSON"
+	columns = "customer VARCHAR(40), amount DECIMAL(12,2), paid BOOLEAN, placed DATETIME, note TEXT, extra JSON, twice INT AS (2*id)"
 	sample  = `{"id":123456,"customer":"customer-1234","amount":1234.56,"paid":true,` +
 		`"placed":"2026-01-01T12:00:00Z","note":"größe \"L\"","extra":{"a":[1,2]}}`
 	testLimit = 1 << 20
@@ -75,6 +75,7 @@ func TestValues(t *testing.T) {
 		`{"id":null,"ID":1}`:               "twice",
 		`{"id":[1]}`:                       "JSON or text column",
 		`{"colour":1}`:                     "--ignore-unknown-fields",
+		`{"twice":2}`:                      "--ignore-unknown-fields",
 		`{"colour":1,`:                     "ends before",
 
 		`{"` + strings.Repeat("n", 5000) + `":1}`:           "--ignore-unknown-fields",
