@@ -28,6 +28,7 @@ type dialect struct {
 
 	enter, leave string // set up a borrowed connection, and put it back as it was
 	begin        string
+	beginLasts   bool   // for all later transactions of the session, which saves them a round trip
 	insert       string // up to the table's name
 	update       string // likewise
 	allDefaults  string // follows the table's name when no column is set

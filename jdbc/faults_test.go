@@ -243,6 +243,10 @@ func TestOpenSetsSafeSessions(t *testing.T) {
 		must(t, err)
 		address := url.URL{Scheme: "mysql", User: url.UserPassword(config.User, config.Passwd), Host: config.Addr, Path: config.DBName, RawQuery: "sql_mode=''"}
 		wantRows(t, &database{DB: open(t, address.String())}, "SELECT @@time_zone, @@sql_mode, @@character_set_client", "+00:00|STRICT_ALL_TABLES|utf8mb4")
+
+		address.Path = ""
+		_, err = jdbc.Describe(t.Context(), open(t, address.String()), "t")
+		wantError(t, err, "names no database")
 	})
 }
 

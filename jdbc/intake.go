@@ -1,6 +1,7 @@
 package jdbc
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -22,10 +23,9 @@ type intake[T any] struct {
 	single  [1]ack.Envelope[T]
 	arrived bool // an item has used up demand, which the window is yet to learn
 
-	turn      int // the lane that takes rows with no key
-	owners    map[*ack.Claim]int
-	lastClaim *ack.Claim
-	lastOwner int
+	turn   *lane[T] // takes the rows that have no key
+	owners []*owner[T]
+	owner  *owner[T] // the last one used
 }
 
 // A draft is a row that is not yet in a batch.
@@ -179,15 +179,19 @@ func (r *run[T]) enqueue(copies []ack.Envelope[T], drafts []draft) bool {
 	for i := range drafts {
 		size += drafts[i].size
 	}
-	l := r.lanes[r.laneFor(copies[0].Claim(), &drafts[0])]
+	l := r.laneFor(copies[0].Claim(), &drafts[0])
 	if l.open != nil && (l.open.bytes+size > r.config.batchBytes || len(l.open.rows)+len(drafts) > r.config.batchRows) {
 		l.seal()
 	}
 	for i := range drafts {
 		if d := &drafts[i]; d.shape != nil {
 			l.filling().add(copies[i], d)
+			l.added++
 			r.hold(d.size)
 		}
+	}
+	if r.owner != nil {
+		r.owner.until = l.added
 	}
 	if l.open != nil && (l.open.bytes >= r.config.batchBytes || len(l.open.rows) >= r.config.batchRows) {
 		l.seal()
@@ -195,43 +199,37 @@ func (r *run[T]) enqueue(copies []ack.Envelope[T], drafts []draft) bool {
 	return true
 }
 
-func (r *run[T]) laneFor(claim *ack.Claim, d *draft) int {
+func (r *run[T]) laneFor(claim *ack.Claim, d *draft) *lane[T] {
 	switch {
 	case len(r.lanes) == 1:
-		return 0
+		return r.lanes[0]
 	case r.order != nil:
-		if claim != r.lastClaim {
-			r.lastClaim, r.lastOwner = claim, r.ownerOf(claim)
-		}
-		return r.lastOwner
-	case d.shape != nil && d.shape.keyed:
-		return int(d.key % uint64(len(r.lanes)))
-	}
-	if r.lanes[r.turn].open == nil { // its batch has gone: take the lane with the least to do
-		for i, l := range r.lanes {
-			if l.backlog < r.lanes[r.turn].backlog {
-				r.turn = i
+		// A partition stays with its lane for as long as that holds rows of it.
+		if r.owner == nil || r.owner.claim != claim {
+			r.owners = slices.DeleteFunc(r.owners, func(o *owner[T]) bool { return o.lane.settled >= o.until })
+			i := slices.IndexFunc(r.owners, func(o *owner[T]) bool { return o.claim == claim })
+			if i < 0 {
+				i, r.owners = len(r.owners), append(r.owners, &owner[T]{claim: claim, lane: r.idlest()})
 			}
+			r.owner = r.owners[i]
 		}
+		return r.owner.lane
+	case d.shape != nil && d.shape.keyed:
+		return r.lanes[d.key%uint64(len(r.lanes))]
+	}
+	if r.turn == nil || r.turn.open == nil {
+		r.turn = r.idlest()
 	}
 	return r.turn
 }
 
-// ownerOf returns the lane of a claim. A new one goes to the lane that has the fewest.
-func (r *run[T]) ownerOf(claim *ack.Claim) int {
-	owner, ok := r.owners[claim]
-	if ok {
-		return owner
-	}
-	owned := make([]int, len(r.lanes))
-	live := map[*ack.Claim]int{}
-	for other, lane := range r.owners {
-		if !other.Fenced() {
-			live[other] = lane
-			owned[lane]++
-		}
-	}
-	live[claim] = slices.Index(owned, slices.Min(owned))
-	r.owners = live
-	return live[claim]
+// An owner is the one lane that may write a partition.
+type owner[T any] struct {
+	claim *ack.Claim
+	lane  *lane[T]
+	until int64 // the lane's count of rows after the partition's last
+}
+
+func (r *run[T]) idlest() *lane[T] {
+	return slices.MinFunc(r.lanes, func(a, b *lane[T]) int { return cmp.Compare(a.added-a.settled, b.added-b.settled) })
 }

@@ -17,10 +17,10 @@ type lane[T any] struct {
 	wake bell
 
 	// Under the run's lock.
-	open    *batch[T]
-	sealed  []*batch[T]
-	spare   []*batch[T]
-	backlog int // batches sealed and not yet settled
+	open           *batch[T]
+	sealed         []*batch[T]
+	spare          []*batch[T]
+	added, settled int64 // rows, since the start
 
 	session *session
 	binder  binder
@@ -44,7 +44,6 @@ func (l *lane[T]) filling() *batch[T] {
 // seal queues the open batch. The caller holds the run's lock.
 func (l *lane[T]) seal() {
 	l.sealed, l.open = append(l.sealed, l.open), nil
-	l.backlog++
 	l.wake.ring()
 }
 
@@ -119,7 +118,11 @@ func (l *lane[T]) settle(b *batch[T]) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.release(rows, bytes)
-	l.backlog--
+	// With a batch waiting, writeStatement rings. The next then fills while the
+	// server works, and does not take the processor from the steps that lead there.
+	if l.settled += int64(rows); len(l.sealed) == 0 {
+		r.changed.ring()
+	}
 	if len(l.spare) < 2 {
 		l.spare = append(l.spare, b)
 	}

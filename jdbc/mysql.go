@@ -3,6 +3,7 @@ package jdbc
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"regexp"
 	"strings"
 )
@@ -23,7 +24,8 @@ func mysqlDialect() *dialect {
 			return "@sluice_" + s[0] + "=@@" + s[0] + "," + s[0] + "=" + s[1]
 		}),
 		leave: "SET " + joinEach(settings, ",", func(s [2]string) string { return s[0] + "=@sluice_" + s[0] }),
-		begin: "START TRANSACTION", insert: "INSERT INTO ", update: "UPDATE ", allDefaults: " () VALUES ()",
+		begin: "SET autocommit=0", beginLasts: true,
+		insert: "INSERT INTO ", update: "UPDATE ", allDefaults: " () VALUES ()",
 		onConflict: mysqlUpsert, repeatsKeys: true,
 		nameType: "VARBINARY(255)", tableOptions: " ENGINE=InnoDB", describe: describeMySQL,
 	}
@@ -60,6 +62,9 @@ func mysqlUpsert(t *Table, update []string, exactKeys bool) string {
 
 func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	const where = " WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?"
+	if err := findMySQLTable(ctx, conn, t); err != nil {
+		return err
+	}
 	args := []any{t.schema, t.name}
 
 	var version string
@@ -95,6 +100,26 @@ func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	}
 	return t.readKeys(ctx, conn, `SELECT index_name, index_name='PRIMARY', column_name
 		FROM information_schema.statistics`+where+" AND non_unique=0 ORDER BY index_name, seq_in_index", args...)
+}
+
+// findMySQLTable corrects the letter case of the table's name, if that is unambiguous.
+func findMySQLTable(ctx context.Context, conn *sql.Conn, t *Table) error {
+	var name string
+	var names []string
+	err := eachRow(ctx, conn, `SELECT table_name FROM information_schema.tables
+		WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND LOWER(table_name)=LOWER(?)`,
+		[]any{t.schema, t.name}, []any{&name}, func() { names = append(names, name) })
+	if len(names) == 1 && strings.EqualFold(name, t.name) {
+		t.name = name
+	}
+	if err != nil || len(names) > 0 || t.schema != "" {
+		return err
+	}
+	var database sql.NullString
+	if err := conn.QueryRowContext(ctx, "SELECT DATABASE()").Scan(&database); err != nil || database.Valid {
+		return err
+	}
+	return errors.New("the DSN names no database: add it after the slash, or write database.table")
 }
 
 // markMariaDBJSON finds the JSON columns, which MariaDB keeps as text with a check.

@@ -132,6 +132,24 @@ func TestExactlyOnceRestoresOrderAndPassesDroppedRecords(t *testing.T) {
 	})
 }
 
+func TestPartitionsKeepTheirOrderAsTheyChangeWriters(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		m := join(t, exactlyOnce(create(t, db, "id "+generatedKey(db)+", part INT, n INT"), jdbc.BatchRows(4), jdbc.Writers(3), jdbc.BatchWait(0)))
+		var logs [5][]envelope
+		for part := range logs {
+			_, logs[part] = m.claim(part, numbered(60, fmt.Sprintf("part=%d n=%%d", part)))
+		}
+		var items []envelope
+		for random := rand.New(rand.NewPCG(2, 2)); len(items) < 300; {
+			log := &logs[random.IntN(len(logs))]
+			n := min(len(*log), random.IntN(20))
+			items, *log = append(items, (*log)[:n]...), (*log)[n:]
+		}
+		must(t, m.write(items...))
+		wantRows(t, db, "SELECT COUNT(*) FROM t a JOIN t b ON a.part=b.part AND a.n=b.n-1 AND a.id<b.id", "295")
+	})
+}
+
 func TestParkedRowsGoOnWhenTheGapIsFilteredLater(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		m := join(t, exactlyOnce(create(t, db, "id INT"), jdbc.BatchRows(2)))

@@ -44,6 +44,15 @@ func (c *config) fit(t *Table) {
 	}
 }
 
+// heldBatches returns how many batches a run may hold. A source delivers one
+// partition at a time, so lanes that own partitions need more to stay busy.
+func (c *config) heldBatches() int {
+	if c.exactlyOnce && c.writers > 1 {
+		return 4 * c.writers
+	}
+	return 2 * c.writers
+}
+
 func require(ok bool, function, problem string) {
 	if !ok {
 		panic(fmt.Sprintf("jdbc.%s: %s", function, problem))

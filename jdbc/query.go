@@ -37,7 +37,7 @@ var ErrManyRows = errors.New("jdbc: the query returned more than one row")
 func QueryRow[T any](db Querier, query string, args ...any) flux.Mono[T] {
 	require(db != nil, "QueryRow", "db is nil")
 	read := reading[T]{db: db, query: query, args: slices.Clone(args)}
-	return maybe(func(ctx context.Context) (row T, found bool, err error) {
+	return flux.CallOptional(func(ctx context.Context) (row T, found bool, err error) {
 		many := false
 		err = read.each(ctx, func(item T) bool {
 			row, found, many = item, true, found
@@ -58,15 +58,4 @@ func Exec(db Querier, query string, args ...any) flux.Mono[sql.Result] {
 		result, err := db.ExecContext(ctx, query, args...)
 		return result, orCancelled(ctx, err)
 	})
-}
-
-// maybe is flux.Call for a function that may find no value.
-func maybe[T any](call func(context.Context) (value T, found bool, err error)) flux.Mono[T] {
-	return flux.Mono[T](flux.Create(sink.Buffer(1), func(ctx context.Context, s *sink.Sink[T]) error {
-		value, found, err := call(ctx)
-		if found && err == nil {
-			s.Next(value)
-		}
-		return err
-	}))
 }

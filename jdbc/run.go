@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -54,8 +55,9 @@ func newRun[T any](ctx context.Context, w *Writer[T]) (*run[T], error) {
 		r.order = ack.NewOrder[T]()
 	}
 	r.shapes = newShapes(table, r.config)
-	r.maxRows = 2 * r.config.writers * r.config.batchRows
-	r.maxBytes = int(min(2*int64(r.config.writers)*int64(r.config.batchBytes), 1<<31-1))
+	batches := int64(r.config.heldBatches())
+	r.maxRows = int(min(batches*int64(r.config.batchRows), math.MaxInt32/2))
+	r.maxBytes = int(min(batches*int64(r.config.batchBytes), math.MaxInt32/2))
 	r.changed = make(bell, 1)
 	for range r.config.writers {
 		r.lanes = append(r.lanes, &lane[T]{run: r, wake: make(bell, 1)})

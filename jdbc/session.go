@@ -24,6 +24,7 @@ type session struct {
 	conn    *sql.Conn
 	dialect *dialect
 	broken  bool // it must not go back to the pool
+	begun   bool // its next statement starts a transaction
 
 	statements   map[statementKey]*statement
 	cachedParams int
@@ -102,8 +103,11 @@ func commitError(err error) error {
 
 // transact runs fn in a transaction. It sends BEGIN and COMMIT as statements,
 // because sql.Tx.Commit watches no context and prepares statements anew.
-func (s *session) transact(ctx context.Context, fn func() error) error {
-	_, err := s.conn.ExecContext(ctx, s.dialect.begin)
+func (s *session) transact(ctx context.Context, fn func() error) (err error) {
+	if !s.begun {
+		_, err = s.conn.ExecContext(ctx, s.dialect.begin)
+		s.begun = err == nil && s.dialect.beginLasts
+	}
 	if err == nil {
 		err = fn()
 	}

@@ -34,7 +34,11 @@ func TestDescribe(t *testing.T) {
 		}))
 		wantEqual(t, "keys", fmt.Sprint(table.Key, table.Unique, table.Transactional), "[1 0] [[3 2]] true")
 
-		_, err := jdbc.Describe(t.Context(), db.DB, "nothing")
+		inCapitals, err := jdbc.Describe(t.Context(), db.DB, "T")
+		must(t, err)
+		wantEqual(t, "bad", len(apply(t, inCapitals, []string{"a=1 b=x"})), 0)
+
+		_, err = jdbc.Describe(t.Context(), db.DB, "nothing")
 		wantEqual(t, "missing table", errors.Is(err, jdbc.ErrNoTable), true)
 	})
 }

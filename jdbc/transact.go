@@ -20,7 +20,7 @@ func Transact[T any](db *sql.DB, body func(*Tx) flux.Mono[T], options ...TxOptio
 	require(db != nil, "Transact", "db is nil")
 	require(body != nil, "Transact", "body is nil")
 	config := newTxConfig(options)
-	return maybe(func(ctx context.Context) (value T, found bool, err error) {
+	return flux.CallOptional(func(ctx context.Context) (value T, found bool, err error) {
 		discard := reactive.DiscardOf[T](ctx)
 		drop := func(reason reactive.Reason) {
 			if found {

@@ -198,6 +198,7 @@ func (t *transfer[T]) writeStatement(rows []batchRow) error {
 		name.rows, bind = 0, t.binder.bindArrays
 	}
 	args := bind(t.cells, rows)
+	t.run.changed.ring()
 	affected, err := t.session.exec(ctx, name, func() string { return shape.statement(len(rows)) }, args)
 	if shape.op != opUpdate || affected > 0 || err != nil {
 		return err

@@ -44,14 +44,13 @@ func (w *window) hold(size int) {
 func (w *window) release(rows, bytes int) {
 	w.rows -= rows
 	w.bytes -= bytes
-	w.changed.ring()
 }
 
 // grant returns how many more items to request, and counts them as requested.
 func (w *window) grant() int {
 	room := min(w.maxRows-w.rows, (w.maxBytes-w.bytes)/max(w.rowSize, 1), max(firstRequest, 2*w.received))
-	if w.rows == 0 {
-		room = max(room, 1) // a row larger than the window
+	if w.rows < w.maxRows && w.bytes < w.maxBytes {
+		room = max(room, 1) // or one huge row would keep the batches after it from filling
 	}
 	n := max(room-w.demand, 0)
 	if n > 0 {

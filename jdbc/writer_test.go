@@ -30,9 +30,10 @@ func TestWritesInBatches(t *testing.T) {
 func TestBatchIsBoundedInBytes(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		w := jdbc.IntoFunc(create(t, db, "id INT, body TEXT"), fillChange, whole, jdbc.BatchBytes(2500))
-		changes := append(numbered(20, "id=%d body="+strings.Repeat("x", 1000)), "id=20 body="+strings.Repeat("x", 20000), "id=21")
+		changes := append(numbered(20, "id=%d body="+strings.Repeat("x", 1000)), "id=20 body="+strings.Repeat("x", 20000), "id=21", "id=22", "id=23")
+		changes = append(changes, numbered(50, "id=1%02d")...)
 		must(t, w.Write(t.Context(), from(changes...)))
-		wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 22)
+		wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 74)
 		wantEqual(t, "batches", w.Stats().Batches, 12)
 	})
 }
