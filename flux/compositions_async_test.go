@@ -43,7 +43,7 @@ func TestConcurrentCompositions(t *testing.T) {
 		},
 		"sampleTimeout with a time for each item": func(t *testing.T) {
 			unbounded(bursts().SwitchMap(func(v int) ints { return flux.Just(v).DelayElements(time.Duration(v) * second) })).
-				ExpectNext(2).At(2 * second).ExpectNext(3, 4).At(14 * second).ExpectComplete().Verify(t)
+				ExpectNext(2).At(2*second).ExpectNext(3, 4).At(14 * second).ExpectComplete().Verify(t)
 		},
 		"or": func(t *testing.T) {
 			unbounded(flux.FirstWithSignal(after(second, 1), flux.Just(2))).ExpectNext(2).ExpectComplete().Verify(t)

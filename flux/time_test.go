@@ -54,7 +54,7 @@ func TestIntervalTimelines(t *testing.T) {
 func TestTimeoutTimelines(t *testing.T) {
 	timelines(t, map[string]func(*testing.T){
 		"each item restarts the time": func(t *testing.T) {
-			unbounded(bursts().Timeout(4 * second)).ExpectNext(1, 2, 3).ExpectError(flux.ErrTimeout).At(7 * second).Verify(t)
+			unbounded(bursts().Timeout(4*second)).ExpectNext(1, 2, 3).ExpectError(flux.ErrTimeout).At(7 * second).Verify(t)
 		},
 		"the first item has a limit of its own": func(t *testing.T) {
 			src := scripted().Pause(5 * second).Next(1)
@@ -106,7 +106,7 @@ func TestThinningTimelines(t *testing.T) {
 				ExpectComplete().ExpectDiscards(reactive.Filtered, 1).Verify(t)
 		},
 		"Sample waits for demand, and stays fresh": func(t *testing.T) {
-			fluxtest.Steps(bursts().Sample(second)).Wait(5*second).Request(1).ExpectNext(3).At(5*second).
+			fluxtest.Steps(bursts().Sample(second)).Wait(5 * second).Request(1).ExpectNext(3).At(5 * second).
 				ExpectNothingFor(time.Minute).Request(1).ExpectNext(4).ExpectComplete().Verify(t)
 		},
 		"Debounce": func(t *testing.T) {

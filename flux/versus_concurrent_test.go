@@ -77,10 +77,14 @@ var cutters = []cutter{
 	{"Until", func(f ints) flux.Flux[[]int] { return f.BufferUntil(endsBatch) }, func(f ints) flux.Flux[ints] { return f.WindowUntil(endsBatch) },
 		func() func(int) (bool, bool) { return func(v int) (bool, bool) { return true, endsBatch(v) } }},
 	{"While", func(f ints) flux.Flux[[]int] { return f.BufferWhile(inBatch) }, func(f ints) flux.Flux[ints] { return f.WindowWhile(inBatch) },
-		func() func(int) (bool, bool) { return func(v int) (bool, bool) { keep := inBatch(v); return keep, !keep } }},
+		func() func(int) (bool, bool) {
+			return func(v int) (bool, bool) { keep := inBatch(v); return keep, !keep }
+		}},
 	{"UntilChanged", func(f ints) flux.Flux[[]int] { return f.BufferUntilChanged(batchOf) },
 		func(f ints) flux.Flux[ints] { return f.WindowUntilChanged(batchOf) },
-		func() func(int) (bool, bool) { return func(v int) (bool, bool) { return true, batchOf(v+1) > v/batchSize } }},
+		func() func(int) (bool, bool) {
+			return func(v int) (bool, bool) { return true, batchOf(v+1) > v/batchSize }
+		}},
 }
 
 func cutCases() (cases []versus) {

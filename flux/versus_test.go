@@ -20,15 +20,19 @@ type versus struct {
 func benchmarkVersus(b *testing.B, cases []versus) {
 	for _, c := range cases {
 		for _, n := range []int{100, 100_000} {
-			for i, side := range []func(int) int{c.sluice, c.hand} {
-				b.Run(fmt.Sprintf("%s/size=%d/%s", c.name, n, [...]string{"sluice", "hand"}[i]), func(b *testing.B) {
-					b.ReportAllocs()
-					for b.Loop() {
-						side(n)
-					}
-				})
-			}
+			benchmarkSides(b, fmt.Sprintf("%s/size=%d", c.name, n), c, n)
 		}
+	}
+}
+
+func benchmarkSides(b *testing.B, name string, c versus, n int) {
+	for i, side := range []func(int) int{c.sluice, c.hand} {
+		b.Run(name+"/"+[...]string{"sluice", "hand"}[i], func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				side(n)
+			}
+		})
 	}
 }
 
