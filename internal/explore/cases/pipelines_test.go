@@ -98,6 +98,7 @@ type pipeline struct {
 	build   func(*world) ints
 	ordered bool // its items rise
 	lossy   bool
+	shared  bool // it discards in a run of its own, so only what it delivers is known
 }
 
 // running has two threads request an item at a time, while a third may cancel.
@@ -130,6 +131,9 @@ func running(p pipeline, fails, cancels bool) explore.Case {
 			items := r.Items()
 			fates := slices.Sorted(slices.Values(slices.Concat(items, w.used, w.discarded)))
 			slices.Sort(w.emitted)
+			if p.shared && (cancels || fails) {
+				w.emitted = slices.DeleteFunc(w.emitted, func(item int) bool { return !slices.Contains(fates, item) })
+			}
 			switch {
 			case w.broken != nil || r.Violations() != nil:
 				return errors.Join(w.broken, r.Violations())

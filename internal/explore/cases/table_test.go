@@ -3,6 +3,7 @@
 package cases
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/sluice/sluice/flux"
@@ -66,6 +67,51 @@ var pipelines = map[string]pipeline{
 	"ConcatMap":          {ordered: true, build: func(w *world) ints { return hop(w.in(0, 4)).ConcatMap(w.inner) }},
 	"Buffer": {ordered: true, build: func(w *world) ints {
 		return w.in(0, 5).Buffer(2).ConcatMap(flux.FromSlice)
+	}},
+	"Concat": {ordered: true, build: func(w *world) ints { return flux.Concat(w.in(0, 2), w.pulled(10, 1), hop(w.in(20, 2))) }},
+	"OnErrorResume": {ordered: true, build: func(w *world) ints {
+		return w.in(0, 2).OnErrorResume(func(error) ints { return w.in(10, 2) }).ConcatWith(w.pulled(20, 2))
+	}},
+	"Merge": {build: func(w *world) ints { return flux.Merge(w.in(0, 2), w.in(10, 2), w.pulled(20, 2)) }},
+	"MergeSorted": {lossy: true, ordered: true, build: func(w *world) ints {
+		return flux.MergeSorted([]ints{w.in(0, 3), w.in(10, 2)}, cmp.Compare, flux.Prefetch(1))
+	}},
+	"Zip": {lossy: true, build: func(w *world) ints {
+		return flux.Zip(w.in(0, 4), w.in(10, 5), func(a, b int) int { w.used = append(w.used, b); return a }, flux.Prefetch(2))
+	}},
+	"SwitchMap": {lossy: true, build: func(w *world) ints {
+		return w.in(0, 3).SwitchMap(func(item int) ints {
+			w.used = append(w.used, item)
+			return w.in(10*(item+1), 3)
+		}, flux.Prefetch(2))
+	}},
+	"FirstWithSignal": {lossy: true, ordered: true, build: func(w *world) ints { return flux.FirstWithSignal(w.in(0, 4), w.in(10, 4)) }},
+	"TakeUntilOther":  {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 4).TakeUntilOther(w.in(10, 1)) }},
+	"SkipUntilOther":  {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 5).SkipUntilOther(w.in(10, 1)) }},
+	"FlatMapSlice": {ordered: true, build: func(w *world) ints {
+		return w.in(0, 5).BufferUntil(even).FlatMapSlice(func(batch []int) []int { return batch })
+	}},
+	"Sort":     {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 4).Sort(cmp.Compare) }},
+	"Window":   {ordered: true, build: func(w *world) ints { return w.in(0, 5).Window(2).ConcatMap(hop) }},
+	"WindowOn": {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 4).WindowOn(w.in(10, 2)).ConcatMap(hop) }},
+	"GroupBy": {build: func(w *world) ints {
+		return w.in(0, 5).GroupBy(even).FlatMap(func(g flux.Group[bool, int]) ints { return hop(g.Flux) })
+	}},
+	"GroupBy/leaving": {lossy: true, build: func(w *world) ints {
+		return w.in(0, 5).GroupBy(even).FlatMap(func(g flux.Group[bool, int]) ints { return hop(g.Flux).Take(1) })
+	}},
+	"Parallel":       {build: func(w *world) ints { return w.in(0, 4).Parallel(2, func(rail ints) ints { return rail }) }},
+	"OnBackpressure": {ordered: true, build: func(w *world) ints { return w.in(0, 5).OnBackpressure(sink.Buffer(2)) }},
+	"OnBackpressure/filtered": {lossy: true, ordered: true, build: func(w *world) ints {
+		return hop(w.in(0, 9)).OnBackpressure(sink.Buffer(1)).Filter(even)
+	}},
+	"OnBackpressure/Latest": {lossy: true, ordered: true, build: func(w *world) ints {
+		return w.in(0, 5).OnBackpressure(sink.Latest()).PublishOn(scheduler.Single())
+	}},
+	"Share": {ordered: true, shared: true, build: func(w *world) ints { return w.in(0, 4).Share(flux.Prefetch(2)) }},
+	"Using": {ordered: true, build: func(w *world) ints {
+		return flux.Using(func(context.Context) (int, error) { return 4, nil },
+			func(n int) ints { return w.in(0, n) }, func(int, error) error { return nil })
 	}},
 	"Create/Buffer(0)": {build: func(w *world) ints { return w.created(sink.Buffer(0)) }},
 	"Create/Buffer(1)": {lossy: true, build: func(w *world) ints { return w.created(sink.Buffer(1)).Filter(even) }},

@@ -52,3 +52,43 @@ func (c *Cond) Broadcast() {
 	explore.Step(c, true, nil)
 	c.woken = c.tickets
 }
+
+// Once is [sync.Once].
+type Once struct {
+	mu   Mutex
+	done bool
+}
+
+// Do calls fn, unless an earlier Do has.
+func (o *Once) Do(fn func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.done {
+		o.done = true
+		fn()
+	}
+}
+
+// WaitGroup is [sync.WaitGroup].
+type WaitGroup struct{ count int }
+
+// Add changes the count.
+func (g *WaitGroup) Add(n int) {
+	explore.Step(g, true, nil)
+	g.count += n
+}
+
+// Done lowers the count.
+func (g *WaitGroup) Done() { g.Add(-1) }
+
+// Go counts fn while it runs as a new thread.
+func (g *WaitGroup) Go(fn func()) {
+	g.Add(1)
+	explore.Go(func() {
+		defer g.Done()
+		fn()
+	})
+}
+
+// Wait lets other threads run until the count is zero.
+func (g *WaitGroup) Wait() { explore.Step(g, false, func() bool { return g.count == 0 }) }
