@@ -15,7 +15,6 @@ import (
 
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/fluxtest"
-	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
 )
 
@@ -199,7 +198,7 @@ func TestLateCallbackKeepsItsValue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var promise *flux.Promise[int]
 		_, err := flux.FromCallback(func(_ context.Context, p *flux.Promise[int]) { promise = p }).Timeout(time.Second).Await(t.Context())
-		if !errors.Is(err, operators.ErrTimeout) || promise.Complete(1) {
+		if !errors.Is(err, flux.ErrTimeout) || promise.Complete(1) {
 			t.Errorf("got %v, or the promise took a value", err)
 		}
 	})

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 
 	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/operators"
 )
 
 // Get is [Client.Call] for a GET of path.
@@ -33,14 +35,13 @@ func (c *Client) Call[T any](r Request) flux.Mono[T] {
 	if err != nil {
 		return flux.Failure[T](err)
 	}
-	return retried(x, flux.CallOptional(func(ctx context.Context) (value T, found bool, err error) {
-		ctx, cancel := context.WithTimeout(ctx, x.timeout)
-		defer cancel()
+	try := operators.CallWithin(x.timeout, func(ctx context.Context) (value T, found bool, err error) {
 		if found, err = x.fetch(ctx, &value); err != nil {
 			err = x.blame(err)
 		}
 		return value, found, err
-	}))
+	})
+	return retried(x, flux.Mono[T](flux.From(try)))
 }
 
 func (x *exchange) fetch(ctx context.Context, into any) (found bool, err error) {
@@ -48,6 +49,10 @@ func (x *exchange) fetch(ctx context.Context, into any) (found bool, err error) 
 	if err != nil {
 		return false, err
 	}
+	return x.read(response, into)
+}
+
+func (x *exchange) read(response *http.Response, into any) (found bool, err error) {
 	defer response.Body.Close()
 	if _, ignored := into.(*struct{}); ignored {
 		_, _ = io.CopyN(io.Discard, response.Body, maxErrorBody) // so that the connection can be kept

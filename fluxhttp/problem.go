@@ -11,7 +11,6 @@ import (
 
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/internal/check"
-	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
 	"github.com/sluice/sluice/scheduler"
 )
@@ -56,7 +55,7 @@ func (h *handling) problemOf(r *http.Request, err error) *Problem {
 		return plainProblem(http.StatusServiceUnavailable) // overload and hang-ups would flood a log
 	case err == flux.ErrEmpty: //nolint:errorlint // inside another error it is no answer to this request
 		return plainProblem(http.StatusNotFound)
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, operators.ErrTimeout):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, flux.ErrTimeout):
 		status = http.StatusGatewayTimeout
 	case is[*StatusError](err), is[transportError](err):
 		status = http.StatusBadGateway

@@ -12,121 +12,66 @@ import (
 // ErrEmpty is the result of waiting for a source that completes without a value.
 var ErrEmpty = errors.New("sluice: no value")
 
-// awaiter waits for a source of at most one item.
-type awaiter[T any] struct {
-	blocking
-	caller stream.Caller
-	value  T
-	found  bool
-}
-
-// run starts the run, and does the work of a call at its head.
-func (a *awaiter[T]) run(ctx context.Context, src Source[T], down stream.Down) {
-	call := stream.CallOf(src)
-	if call == nil || reactive.ObserverOf(ctx) != nil {
-		a.subscribe(ctx, src, down)
-		return
-	}
-	// A bare call sees the context itself, and so needs no subscription.
-	a.Run = stream.NewRun(ctx, &a.scope)
-	a.scope.Enter()
-	end := ctx.Err()
-	if end == nil {
-		end = a.invoke(call)
-	}
-	if end != nil {
-		a.found = false
-		if panicked, ok := errors.AsType[*reactive.PanicError](end); ok && ctx.Err() != nil {
-			a.scope.Report(panicked)
-			end = stream.ErrCancelled
-		}
-	}
-	down.OnEnd(end)
-}
-
-func (a *awaiter[T]) invoke(call stream.CallFunc[T]) (err error) {
-	ctx, cancel := context.WithCancel(reactive.WithScope(a.Run.Ctx, &a.scope))
-	defer cancel()
-	defer catch(&err)
-	a.value, a.found, err = call(ctx)
-	return err
-}
-
-func (a *awaiter[T]) subscribe(ctx context.Context, src Source[T], down stream.Down) {
-	a.open(ctx, "Await")
-	if src.Traits.Lone {
-		a.Run.Caller = &a.caller
-	}
-	src.Attach(&a.Run, stream.Func(func(item T) bool {
-		a.value, a.found = item, true
-		return true
-	}), down)
-	a.caller.Work()
-}
-
-// outcome waits until nothing of the run is left running. A value that an error
-// keeps from the caller is discarded.
-func (a *awaiter[T]) outcome() (value T, err error) {
-	switch err = a.wait(); {
-	case err != nil:
-		a.abandon()
-		return value, a.wait()
-	case !a.found:
-		return value, ErrEmpty
-	}
-	return a.value, nil
-}
-
-func (a *awaiter[T]) abandon() {
-	if a.found {
-		reason := reactive.Failed
-		if stream.IsCancelled(a.Run.End(a.result)) {
-			reason = reactive.Cancelled
-		}
-		stream.DiscardOf[T](&a.Run).Item(a.value, reason)
-	}
-}
-
 // Await runs a source of at most one item, and returns that item. A call at the
 // head of src runs on this goroutine.
-func Await[T any](ctx context.Context, src Source[T]) (T, error) {
+func Await[T any](ctx context.Context, src Source[T]) (value T, err error) {
 	a := new(awaiter[T])
-	a.run(ctx, src, a)
-	return a.outcome()
+	if a.run(ctx, src); a.scope.Wait() != nil || a.result != nil {
+		return value, stream.Join(a.result, a.abandon(ctx))
+	}
+	return a.value, nil
 }
 
 // AwaitAll runs n sources at once, and returns their items in order. The first
 // that fails or is empty cancels the others.
 func AwaitAll[T any](ctx context.Context, n int, source func(int) Source[T]) ([]T, error) {
-	groupCtx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	g := &awaitGroup{cancel: cancel}
-	members := make([]awaitMember[T], n)
+	g, groupCtx := new(awaitGroup), ctx
+	if n > 1 {
+		groupCtx, g.cancel = context.WithCancel(ctx)
+		defer g.cancel()
+	}
+	members := make([]awaiter[T], n)
 	AtOnce(n, func(i int) {
 		m := &members[i]
 		m.group = g
-		m.run(groupCtx, source(i), m)
-		if m.scope.Wait() != nil {
+		if m.run(groupCtx, source(i)); m.scope.Wait() != nil {
 			g.fail(nil) // the clean-up's error is joined below
 		}
 	})
-	if !g.failed {
-		values := make([]T, n)
+	if g.failed {
+		err := g.failure
 		for i := range members {
-			values[i] = members[i].value
+			err = stream.Join(err, members[i].abandon(ctx))
 		}
-		return values, nil
+		return nil, err
 	}
-	err := g.failure
+	values := make([]T, n)
 	for i := range members {
-		members[i].abandon()
-		err = stream.Join(err, members[i].scope.Wait())
+		values[i] = members[i].value
 	}
-	return nil, err
+	return values, nil
+}
+
+// AtOnce calls fn with each of 0 to n-1, all at once, and waits. It keeps several
+// calls off this goroutine, whose stack would stay grown long after them.
+func AtOnce(n int, fn func(int)) {
+	if n == 1 {
+		fn(0)
+		return
+	}
+	var calls sync.WaitGroup
+	calls.Add(n)
+	for i := range n {
+		go func() {
+			defer calls.Done()
+			fn(i)
+		}()
+	}
+	calls.Wait()
 }
 
 type awaitGroup struct {
-	cancel  func()
+	cancel  context.CancelFunc // nil if there is nobody to cancel
 	once    sync.Once
 	failed  bool
 	failure error
@@ -134,37 +79,95 @@ type awaitGroup struct {
 
 func (g *awaitGroup) fail(err error) {
 	g.once.Do(func() {
-		g.failed, g.failure = true, err
-		g.cancel()
+		if g.failed, g.failure = true, err; g.cancel != nil {
+			g.cancel()
+		}
 	})
 }
 
-type awaitMember[T any] struct {
-	awaiter[T]
-	group *awaitGroup
+// An awaiter is one run of a source of at most one item. Its fields are final
+// once its scope is idle.
+type awaiter[T any] struct {
+	scope  reactive.Scope
+	group  *awaitGroup // or nil
+	result error
+	value  T
+	found  bool
 }
 
-// OnEnd cancels the others without waiting for this member's clean-up.
-func (m *awaitMember[T]) OnEnd(end error) {
-	err := stream.Public(m.Result(end))
-	if err == nil && !m.found {
-		err = ErrEmpty
+// run starts the run, and does the work of a call at its head.
+func (a *awaiter[T]) run(ctx context.Context, src Source[T]) {
+	call := stream.CallOf(src)
+	if call == nil || reactive.ObserverOf(ctx) != nil {
+		a.subscribe(ctx, src)
+		return
 	}
-	if err != nil {
-		m.group.fail(err)
+	// A bare call sees the context itself, and so needs no subscription.
+	end := stream.ErrGoexit
+	defer func() { a.callEnded(ctx, end, recover()) }()
+	if err := ctx.Err(); err != nil {
+		end = err
+	} else {
+		a.value, a.found, end = call(reactive.WithScope(ctx, &a.scope))
 	}
-	m.awaiter.OnEnd(end)
 }
 
-// AtOnce calls fn with each of 0 to n-1, all at once, and waits. The last call
-// runs on this goroutine.
-func AtOnce(n int, fn func(int)) {
-	var others sync.WaitGroup
-	defer others.Wait()
-	for i := range n - 1 {
-		others.Go(func() { fn(i) })
+func (a *awaiter[T]) callEnded(ctx context.Context, end error, panicValue any) {
+	if panicValue != nil {
+		end = reactive.Recovered(panicValue)
 	}
-	if n > 0 {
-		fn(n - 1)
+	a.found = a.found && end == nil
+	if panicked, ok := errors.AsType[*reactive.PanicError](end); ok && ctx.Err() != nil {
+		a.scope.Report(panicked) // a group would drop the result of a cancelled member
+		end = nil
 	}
+	a.settle(stream.ResultUnder(ctx, end))
+}
+
+// settle cancels the group's others without waiting for this run's clean-up.
+func (a *awaiter[T]) settle(result error) {
+	if result == nil && !a.found {
+		result = ErrEmpty
+	}
+	if a.result = result; result != nil && a.group != nil {
+		a.group.fail(result)
+	}
+}
+
+// abandon discards a value that the caller will not get, and returns the errors
+// of the run's clean-up.
+func (a *awaiter[T]) abandon(ctx context.Context) error {
+	if a.found {
+		reason := reactive.Failed
+		if ctx.Err() != nil {
+			reason = reactive.Cancelled
+		}
+		reactive.NewDiscard[T](reactive.HookOf(ctx), &a.scope).Item(a.value, reason)
+	}
+	return a.scope.Wait()
+}
+
+func (a *awaiter[T]) subscribe(ctx context.Context, src Source[T]) {
+	t := &awaitTerminal[T]{awaiter: a}
+	t.Open(ctx, &a.scope, "Await")
+	if src.Traits.Lone {
+		t.Run.Caller = &t.caller
+	}
+	src.Attach(&t.Run, stream.Func(func(item T) bool {
+		a.value, a.found = item, true
+		return true
+	}), t)
+	t.caller.Work()
+}
+
+type awaitTerminal[T any] struct {
+	unbounded
+	awaiter *awaiter[T]
+	caller  stream.Caller
+}
+
+func (t *awaitTerminal[T]) OnEnd(end error) {
+	result := t.Result(end)
+	t.awaiter.settle(stream.Public(result))
+	t.Close(result)
 }

@@ -8,21 +8,24 @@ import (
 	"github.com/sluice/sluice/reactive"
 )
 
+// unbounded is a terminal that requests everything.
+type unbounded struct{ stream.Terminal }
+
+func (u *unbounded) OnSubscribe(up reactive.Subscription) {
+	u.Set(up)
+	if !u.Cancelled() {
+		up.Request(reactive.Unbounded)
+	}
+}
+
 // blocking is the end of a pipeline whose caller waits for it.
 type blocking struct {
-	stream.Terminal
+	unbounded
 	scope  reactive.Scope
 	result error
 }
 
 func (b *blocking) open(ctx context.Context, name string) { b.Open(ctx, &b.scope, name) }
-
-func (b *blocking) OnSubscribe(up reactive.Subscription) {
-	b.Set(up)
-	if !b.Cancelled() {
-		up.Request(reactive.Unbounded)
-	}
-}
 
 func (b *blocking) OnEnd(end error) {
 	b.result = b.Result(end)

@@ -5,7 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// A CallFunc is a blocking call with at most one result.
+// A CallFunc is a blocking call with at most one result. It ends any context
+// that it gives to user code before it returns.
 type CallFunc[T any] = func(context.Context) (value T, found bool, err error)
 
 // Call returns a [Blocking] source of fn's result.

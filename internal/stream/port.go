@@ -113,7 +113,7 @@ func (p *Port[T]) Flush() {
 }
 
 func (p *Port[T]) fail(panicValue any) {
-	if p.failure = errGoexit; panicValue != nil {
+	if p.failure = ErrGoexit; panicValue != nil {
 		p.failure = reactive.Recovered(panicValue)
 	}
 	if p.Stopped() {

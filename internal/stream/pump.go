@@ -9,7 +9,8 @@ import (
 	"github.com/sluice/sluice/reactive"
 )
 
-var errGoexit = errors.New("sluice: user code called runtime.Goexit")
+// ErrGoexit is the end of a stage whose user code ended its goroutine.
+var ErrGoexit = errors.New("sluice: user code called runtime.Goexit")
 
 // Body is the part of a [Pump] that is particular to one operator.
 type Body interface {
@@ -245,7 +246,7 @@ func (p *Pump) drain() {
 			p.panicked(value)
 			return
 		} else {
-			p.Finish(errGoexit)
+			p.Finish(ErrGoexit)
 		}
 		p.end() // the stack goes on unwinding, so this is the last chance
 	}()

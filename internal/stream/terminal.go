@@ -56,7 +56,12 @@ func (t *Terminal) Result(end error) error {
 	if failure := t.failure.Load(); failure != nil {
 		return *failure
 	}
-	cause := t.Run.Ctx.Err()
+	return ResultUnder(t.Run.Ctx, end)
+}
+
+// ResultUnder returns the result of a run of ctx that had this end.
+func ResultUnder(ctx context.Context, end error) error {
+	cause := ctx.Err()
 	switch {
 	case cause == nil || errors.Is(end, cause):
 		return end
