@@ -9,6 +9,8 @@ MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -pat
 SERVER_PACKAGES = $(shell go list -tags servers \
 	-f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/internal\/testenv/ {print $$1}')
 
+TEST_ON_SERVERS := go test -tags servers -count=1 -parallel=8 -timeout=15m
+
 .PHONY: build demo test test-reactor test-servers lint bench
 
 build: ## bin/sluice
@@ -19,12 +21,13 @@ demo: ## needs only Go
 
 test: ## needs only Go: Kafka and SQL are embedded
 	go test $(RACE) ./...
+	go test -C examples/gateway $(RACE) ./...
 
 test-reactor: ## needs Java 17 and Maven: random pipelines on Sluice and on Project Reactor
 	go test -tags reactor -count=1 -v -run AgainstReactor ./internal/differential
 
 test-servers: ## gets, starts and stops real Kafka, MariaDB, MySQL, PostgreSQL and Redis
-	scripts/servers run go test -tags servers -count=1 -parallel=8 -timeout=15m $(SERVER_PACKAGES)
+	scripts/servers run sh -ec '$(TEST_ON_SERVERS) $(SERVER_PACKAGES); cd examples/gateway; $(TEST_ON_SERVERS) .'
 
 lint: ## needs golangci-lint v2.15.0
 	set -e; for module in $(MODULES); do \
