@@ -17,7 +17,8 @@ var demoCommand = subcommand{
 	summary: "Watch a copy under backpressure, on an embedded broker and SQLite",
 	define: func(*pflag.FlagSet) action {
 		return func(ctx context.Context, stdout, _ io.Writer) error {
-			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+			// Any of these would else leave the scratch files behind.
+			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 			defer stop()
 			return demo.Run(ctx, stdout, demo.Standard)
 		}
