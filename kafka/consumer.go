@@ -11,6 +11,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/reactive"
 	"github.com/sluice/sluice/sink"
 )
 
@@ -96,6 +97,7 @@ func (c *Consumer) Records() flux.Flux[Message] {
 	return flux.Create(sink.Buffer(0), func(ctx context.Context, out *sink.Sink[Message]) error {
 		r := newRun(ctx, c, out)
 		c.latest.Store(r)
+		reactive.Describe(ctx, "Kafka", r.waitingFor)
 		return r.run()
 	})
 }

@@ -23,6 +23,7 @@ type counters struct {
 	received, retired, lagLeft       atomic.Int64 // retired and lagLeft are of claims that have ended
 	rebalances, commits, deadLetters atomic.Int64
 	commitFailures                   atomic.Int64
+	wantsAck                         atomic.Bool // the stream stands still for want of an ack
 	lastError                        atomic.Pointer[error]
 }
 

@@ -54,6 +54,7 @@ func (s *session) watchProgress(ctx context.Context, stop context.CancelCauseFun
 		load := s.survey()
 		allOut := s.untilEnd && load.queued == 0 && !slices.ContainsFunc(s.owned, s.hasMore)
 		stalled := clock.read(load, s.starved.Load() || allOut && s.out.Requested() > 0)
+		s.wantsAck.Store(stalled > 0)
 		switch {
 		case stalled > s.ackTimeout:
 			s.fail(s.neverAcked(load))
@@ -103,6 +104,21 @@ func (c *stallClock) read(load load, matters bool) time.Duration {
 		c.since = time.Now()
 	}
 	return time.Since(c.since)
+}
+
+// waitingFor tells an observer why no record is delivered.
+func (r *run) waitingFor() string {
+	r.mu.Lock()
+	load := r.survey()
+	r.mu.Unlock()
+	if r.wantsAck.Load() && load.inFlight > 0 {
+		load.oldest.Err = fmt.Errorf("not acked, with %d in flight", load.inFlight)
+		return "it waits for an ack; " + load.oldest.Error()
+	}
+	if err := r.lastError.Load(); err != nil {
+		return (*err).Error()
+	}
+	return fmt.Sprintf("it owns %d partitions, with a lag of %d", load.partitions, load.lag)
 }
 
 func (r *run) neverAcked(load load) error {

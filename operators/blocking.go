@@ -42,7 +42,11 @@ func (b *blocking) wait() error {
 func ForEach[T any](ctx context.Context, src Source[T], fn func(T) error) error {
 	check.NotNil("ForEach", "fn", fn != nil)
 	b := new(blocking)
-	b.open(ctx, "ForEach")
+	name := "ForEach"
+	if reactive.ObserverOf(ctx) != nil {
+		name = labelled(name, fn)
+	}
+	b.open(ctx, name)
 	each := fn
 	if b.Watching() {
 		each = func(item T) error {

@@ -60,3 +60,17 @@ func ObserverOf(ctx context.Context) Observer {
 	observer, _ := ctx.Value(observerKey{}).(Observer)
 	return observer
 }
+
+// A Describable is a [Probe] that takes a source's own account of itself.
+type Describable interface {
+	Describe(name string, waitingFor func() string)
+}
+
+// Describe gives the source that ctx was passed to a name for its observer, and a
+// function that says why the source emits nothing, or returns "". That function
+// may be nil, and is called from any goroutine.
+func Describe(ctx context.Context, name string, waitingFor func() string) {
+	if probe, ok := ObserverOf(ctx).(Describable); ok {
+		probe.Describe(name, waitingFor)
+	}
+}
