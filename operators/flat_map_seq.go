@@ -22,8 +22,8 @@ func FlatMapSeq[T, R any](src Source[T], fn func(T) iter.Seq[R]) Source[R] {
 func spreadSeqs[T, R any](src Source[T], fn func(T) iter.Seq[R]) Source[R] {
 	traits := stream.Traits{Mode: src.Traits.Mode}
 	return stream.New("FlatMapSeq", traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		s, fn := &seqSpread[R]{next: out.Next()}, stream.Guard(stream.DiscardOf[T](run), fn)
-		s.emit, s.discard = s.emitRest, s.abandon
+		s := &seqSpread[T, R]{next: out.Next()}
+		s.emit, s.pass, s.discard = s.emitRest, s.passAll, s.abandon
 		s.yield = func(part R) bool {
 			if s.Stopped() {
 				stream.DiscardOf[R](run).Item(part, reactive.Cancelled)
@@ -32,15 +32,14 @@ func spreadSeqs[T, R any](src Source[T], fn func(T) iter.Seq[R]) Source[R] {
 			s.next(part)
 			return !s.Stopped()
 		}
-		s.Init(run, down, &s.spread)
-		src.Attach(run, stream.Func(func(item T) bool { return s.take(fn(item)) }), s)
+		s.attach(run, src, fn, down)
 	})
 }
 
 // seqSpread ranges over an iterator while demand is unbounded. Otherwise it
 // pulls, one value ahead, so that the end needs no demand.
-type seqSpread[R any] struct {
-	spread[iter.Seq[R]]
+type seqSpread[T, R any] struct {
+	spread[T, iter.Seq[R]]
 	next, yield func(R) bool
 	pull        func() (R, bool)
 	stop        func()
@@ -48,7 +47,7 @@ type seqSpread[R any] struct {
 	hasAhead    bool
 }
 
-func (s *seqSpread[R]) emitRest() (done bool) {
+func (s *seqSpread[T, R]) emitRest() (done bool) {
 	if s.pull == nil {
 		if s.Demand() == reactive.Unbounded {
 			s.rest(s.yield)
@@ -72,7 +71,15 @@ func (s *seqSpread[R]) emitRest() (done bool) {
 	return false
 }
 
-func (s *seqSpread[R]) abandon(reason reactive.Reason) {
+func (s *seqSpread[T, R]) passAll(items []T, c *stream.Cursor) (done bool) {
+	for done = true; done && c.More(len(items)); done = s.emitRest() {
+		c.Taken++
+		s.rest = s.fn(items[c.Taken-1])
+	}
+	return done
+}
+
+func (s *seqSpread[T, R]) abandon(reason reactive.Reason) {
 	if s.hasAhead {
 		s.hasAhead = false
 		stream.DiscardOf[R](s.Run).Item(s.ahead, reason)

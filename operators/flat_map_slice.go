@@ -12,57 +12,33 @@ func FlatMapSlice[T, R any](name string, src Source[T], fn func(T) []R) Source[R
 	fn = splitting(fn)
 	traits := stream.Traits{Mode: src.Traits.Mode}
 	return stream.New(name, traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		s := &sliceSpread[T, R]{out: out, fn: stream.Guard(stream.DiscardOf[T](run), fn)}
-		s.emit = s.emitRest
+		s := &sliceSpread[T, R]{out: out}
+		s.emit, s.pass = s.emitRest, s.passAll
 		s.discard = func(reason reactive.Reason) { stream.DiscardOf[R](run).Items(s.rest[s.Taken:], reason) }
-		s.Init(run, down, &s.spread)
-		src.Attach(run, stream.FuncAndBulk(func(item T) bool { return s.take(s.fn(item)) }, s), s)
+		s.attach(run, src, fn, down)
 	})
 }
 
 // sliceSpread keeps Taken at zero, unless a panic has left the count there.
 type sliceSpread[T, R any] struct {
-	spread[[]R]
+	spread[T, []R]
 	out stream.Out[R]
-	fn  func(T) []R
 }
 
 func (s *sliceSpread[T, R]) emitRest() (done bool) {
-	if len(s.rest) > 0 {
-		stream.Emit(&s.Pump, &s.out, s.rest)
-		s.rest, s.Taken = s.rest[s.Taken:], 0
-	}
+	stream.Emit(&s.Pump, &s.out, s.rest)
+	s.rest, s.Taken = s.rest[s.Taken:], 0
 	return len(s.rest) == 0
 }
 
-// TakeAll owns the loop for a whole run of items.
-func (s *sliceSpread[T, R]) TakeAll(items []T, c *stream.Cursor) {
-	for c.More(len(items)) {
-		if s.TryOwn() {
-			s.passAll(items, c)
-		} else if c.Taken++; s.take(s.fn(items[c.Taken-1])) {
-			c.Budget--
-		}
-	}
-}
-
-func (s *sliceSpread[T, R]) passAll(items []T, c *stream.Cursor) {
-	defer s.Disown()
-	defer func() {
-		if len(s.rest) > 0 {
-			s.full.Store(true)
-			c.Budget--
-		}
-	}()
+func (s *sliceSpread[T, R]) passAll(items []T, c *stream.Cursor) (done bool) {
 	for i := c.Taken; i < len(items) && !c.Stopped(); i++ {
 		c.Taken = i + 1
-		s.rest = s.fn(items[i])
-		if stream.Emit(&s.Pump, &s.out, s.rest); s.Taken < len(s.rest) {
-			s.rest, s.Taken = s.rest[s.Taken:], 0
-			return
+		if s.rest = s.fn(items[i]); !s.emitRest() {
+			return false
 		}
-		s.rest, s.Taken = nil, 0
 	}
+	return true
 }
 
 // splitting returns fn such that each part of a [reactive.Branching] item is
