@@ -5,12 +5,12 @@ import "github.com/sluice/sluice/operators"
 // Concat emits the items of each source in turn, and subscribes to the next when
 // one has completed. It carries unused demand over and holds nothing.
 func Concat[T any](sources ...Flux[T]) Flux[T] {
-	return Flux[T]{operators.Concat("Concat", unwrapAll(nil, sources)...)}
+	return Flux[T]{operators.Concat("Concat", sourcesOf(sources)...)}
 }
 
 // ConcatWith is [Concat] of f and others.
 func (f Flux[T]) ConcatWith[_ Lazy](others ...Flux[T]) Flux[T] {
-	return Flux[T]{operators.Concat("ConcatWith", unwrapAll([]operators.Source[T]{f.src}, others)...)}
+	return Flux[T]{operators.Concat("ConcatWith", sourcesOf(append([]Flux[T]{f}, others...))...)}
 }
 
 // StartWith emits items, and then subscribes to f, as [Concat] does.
@@ -49,18 +49,10 @@ func Merge[T any](sources ...Flux[T]) Flux[T] { return MergeAll(sources) }
 // MergeAll is [Merge] with the options of FlatMap.
 func MergeAll[T any](sources []Flux[T], options ...FlatMapOption) Flux[T] {
 	all := []FlatMapOption{Concurrency(max(1, len(sources)))}
-	return Flux[T]{operators.Merge(unwrapAll(nil, sources), flattening("Merge", append(all, options...)))}
+	return Flux[T]{operators.Merge(sourcesOf(sources), flattening("Merge", append(all, options...)))}
 }
 
 // MergeWith is [Merge] of f and others.
 func (f Flux[T]) MergeWith[_ Lazy](others ...Flux[T]) Flux[T] {
 	return MergeAll(append([]Flux[T]{f}, others...))
-}
-
-// unwrapAll appends the sources of fluxes to sources.
-func unwrapAll[T any](sources []operators.Source[T], fluxes []Flux[T]) []operators.Source[T] {
-	for _, f := range fluxes {
-		sources = append(sources, f.src)
-	}
-	return sources
 }
