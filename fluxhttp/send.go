@@ -82,7 +82,7 @@ func (s *streaming[T]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	cleanup := scope.Wait()
 	if errors.Is(err, errClientGone) {
 		if cleanup != nil {
-			s.problemOf(r, cleanup)
+			_ = s.problemOf(r, cleanup) // for the log
 		}
 		panic(http.ErrAbortHandler)
 	}

@@ -52,14 +52,7 @@ func serve(contender, backEnd string, calls, limit int) {
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(err)
-	server := &http.Server{
-		Handler:   contenders[contender](setting{client, url, calls, limit}),
-		Protocols: new(http.Protocols),
-		HTTP2:     &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
-	}
-	server.Protocols.SetHTTP1(true)
-	server.Protocols.SetUnencryptedHTTP2(true)
-	go func() { must(server.Serve(listener)) }()
+	go func() { must(http.Serve(listener, contenders[contender](setting{client, url, calls, limit}))) }()
 	if *profile != "" {
 		file, err := os.Create(*profile)
 		must(err)

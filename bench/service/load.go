@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	tick  = 2 * time.Millisecond
+	tick  = 5 * time.Millisecond
 	grace = 10 * time.Second // for the last answers
 )
 
@@ -44,11 +44,7 @@ func (t trial) run(backEnd string) string {
 	l := &load{address: s.address, from: from, until: from.Add(t.duration)}
 	l.answer = fmt.Appendf(nil, "[%s%s]\n", strings.Repeat(partJSON+",", t.calls-1), partJSON)
 	var offering sync.WaitGroup
-	newSender := newHTTP2Sender
-	if *http1 {
-		newSender = newHTTP1Sender
-	}
-	offering.Go(func() { l.offer(t.rate, newSender(l)) })
+	offering.Go(func() { l.offer(t.rate) })
 
 	time.Sleep(time.Until(from))
 	first := s.usage()
@@ -72,14 +68,8 @@ func (t trial) run(backEnd string) string {
 		(last.CPU-first.CPU).Seconds()*1e6/float64(served), (last.Allocated-first.Allocated)/uint64(served), last.Stacks>>20, peaks)
 }
 
-// A sender is the client's side of one protocol. It records each request's outcome.
-type sender interface {
-	send(due time.Time)
-	flush()
-	finish()
-}
-
-func (l *load) offer(rate int, s sender) {
+func (l *load) offer(rate int) {
+	s := &sender{load: l, work: make(chan time.Time)}
 	defer s.finish()
 	for i, start := 0, l.from.Add(-warmUp); ; i++ {
 		due := start.Add(time.Duration(i) * time.Second / time.Duration(rate))
@@ -87,7 +77,6 @@ func (l *load) offer(rate int, s sender) {
 			return
 		}
 		if wait := time.Until(due); wait > 0 {
-			s.flush()
 			time.Sleep(max(wait, tick))
 		}
 		if !due.Before(l.from) {

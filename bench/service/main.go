@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command service measures a service whose back end takes a second, on loopback.
-// It stops by itself. With -http1 it needs about 16,000 file descriptors a process.
+// It stops by itself, and needs about 16,000 file descriptors a process.
 //
 // This process is the load generator and the back end. Each contender runs in a
 // child process, so that its CPU and memory are its own.
@@ -32,7 +32,6 @@ var (
 	rate     = flag.Int("rate", 10_000, "requests offered a second")
 	limit    = flag.Int("limit", 12_000, "requests that the service takes in at a time")
 	calls    = flag.Int("calls", 1, "calls of the back end for each request, from 1 to 10")
-	http1    = flag.Bool("http1", false, "send HTTP/1.1, a connection for each request in flight, in place of HTTP/2")
 	duration = flag.Duration("duration", 30*time.Second, "of each measured run; the pool's is a third of it")
 	only     = flag.String("run", "", "run only the cases whose name matches")
 	profile  = flag.String("cpuprofile", "", "write the service's CPU profile to this file")
@@ -56,7 +55,9 @@ func main() {
 	if wanted.MatchString("MapAsync") {
 		manyCalls()
 	}
-	debug.SetGCPercent(400) // the cores are the service's too
+	// The cores are the service's too. GOGC in the environment is the service's alone.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(2 << 30)
 	address := startBackEnd()
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "case\tlimit\toffered/s\tserved/s\tshed/s\tfailed\tp50\tp99\tCPU/served\tallocated/served\tstacks\tpeak memory by thirds")

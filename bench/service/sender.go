@@ -11,17 +11,15 @@ import (
 
 const maxConnections = 15_000
 
-// http1Sender hands each request to an idle connection, or to a new one.
-type http1Sender struct {
+// A sender hands each HTTP/1.1 request to an idle connection, or to a new one.
+type sender struct {
 	*load
 	work        chan time.Time
 	opened      int
 	connections sync.WaitGroup
 }
 
-func newHTTP1Sender(l *load) sender { return &http1Sender{load: l, work: make(chan time.Time)} }
-
-func (s *http1Sender) send(due time.Time) {
+func (s *sender) send(due time.Time) {
 	select {
 	case s.work <- due:
 	default:
@@ -31,14 +29,12 @@ func (s *http1Sender) send(due time.Time) {
 	}
 }
 
-func (s *http1Sender) flush() {}
-
-func (s *http1Sender) finish() {
+func (s *sender) finish() {
 	close(s.work)
 	s.connections.Wait()
 }
 
-func (s *http1Sender) connect(due time.Time) {
+func (s *sender) connect(due time.Time) {
 	conn, err := net.DialTimeout("tcp", s.address, grace)
 	if err != nil {
 		return
