@@ -37,6 +37,7 @@ type settings struct {
 	records    int
 	limit      time.Duration
 	data, docs string
+	probe      string
 }
 
 func main() {
@@ -52,6 +53,7 @@ func main() {
 	flag.DurationVar(&s.limit, "limit", 25*time.Second, "job: when a copy is stopped and rated on what it has done")
 	flag.StringVar(&s.data, "data", "results.json", "the `file` that keeps the figures")
 	flag.StringVar(&s.docs, "docs", "../docs", "the `folder` of the page")
+	flag.StringVar(&s.probe, "probe", "", "print one Go `contender`'s raw latency and idle figures; the streams section runs this")
 	flag.Usage = func() { fmt.Fprint(os.Stderr, usage); flag.PrintDefaults() }
 	flag.Parse()
 
@@ -65,6 +67,9 @@ func main() {
 }
 
 func (s settings) run(ctx context.Context, sections []string) error {
+	if s.probe != "" {
+		return streams.Probe(ctx, s.probe)
+	}
 	filtered := s.filter != results.Filter{}
 	if len(sections) == 0 {
 		sections = measuredSections

@@ -71,6 +71,13 @@ func withSpread(v float64, samples results.Samples) string {
 
 func median(samples results.Samples) string { return withSpread(samples.Median(), samples) }
 
+func boldIf(loss bool, text string) string {
+	if loss {
+		return "**" + text + "**"
+	}
+	return text
+}
+
 func bullets(lines []string) string {
 	if len(lines) == 0 {
 		return "None."

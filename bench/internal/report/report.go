@@ -30,7 +30,6 @@ func Write(file *results.File, dir string) error {
 		"probes":       probes,
 		"copies":       copies,
 		"pairs":        pairs,
-		"slowParts":    slowParts,
 		"watches":      watches,
 		"streamChart":  charts.streams,
 		"jobChart":     charts.job,

@@ -55,19 +55,9 @@ func pairs(v *results.Versus) *table {
 			grown = times(ratio)
 		}
 		t.row(partTitle(p), withSpread(p.Sluice.Median()/n, p.Sluice), withSpread(p.Hand.Median()/n, p.Hand),
-			times(slowdown(p)), grown, count(int(p.SluiceAllocs)), count(int(p.HandAllocs)))
+			boldIf(slowdown(p) > maxSlowdown, times(slowdown(p))), grown, count(int(p.SluiceAllocs)), count(int(p.HandAllocs)))
 	}
 	return t
-}
-
-func slowParts(v *results.Versus) string {
-	var slow []string
-	for _, p := range v.Pairs {
-		if slowdown(p) > maxSlowdown {
-			slow = append(slow, fmt.Sprintf("%s (%s)", partTitle(p), times(slowdown(p))))
-		}
-	}
-	return bullets(slow)
 }
 
 func watches(m *results.Memory) *table {

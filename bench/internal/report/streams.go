@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/sluice/sluice/bench/internal/results"
 )
@@ -62,14 +61,11 @@ func streamTimes(s *results.Streams, concurrent bool) *table {
 	for _, c := range ofKind(s, concurrent) {
 		cells := contenderCells(c, func(t results.Timing) string { return median(t.Nanos) })
 		for _, peers := range [][]string{jvmPeers, goPeers} {
-			switch ratio, ok := lead(c, peers); {
-			case !ok:
-				cells = append(cells, "")
-			case ratio < 1:
-				cells = append(cells, "**"+times(ratio)+"**")
-			default:
-				cells = append(cells, times(ratio))
+			cell := ""
+			if ratio, ok := lead(c, peers); ok {
+				cell = boldIf(ratio < 1, times(ratio))
 			}
+			cells = append(cells, cell)
 		}
 		t.row(cells...)
 	}
@@ -118,11 +114,10 @@ func probeOf(s *results.Streams, contender string) (results.Probe, bool) {
 }
 
 func probes(s *results.Streams) *table {
-	micros := func(d time.Duration) string { return figure(float64(d) / 1e3) }
 	t := newTable("Contender", ">p50, µs", ">p99, µs", ">Bytes per idle subscription", ">Idle CPU, µs a second")
 	for _, contender := range streamContenders {
 		if p, ok := probeOf(s, contender); ok {
-			t.row(titles[contender], micros(p.P50), micros(p.P99), count(p.IdleBytes), micros(p.IdleCPU))
+			t.row(titles[contender], median(p.P50), median(p.P99), count(p.IdleBytes), count(p.IdleCPU.Microseconds()))
 		}
 	}
 	return t

@@ -100,7 +100,7 @@ func (t targets) streams(s *results.Streams) {
 	t.atLeast("Speed of Create against a 256-slot channel", 2, leads(long("create-buffer-1", "create-buffer-4"), "hand")...)
 	ours, _ := probeOf(s, "sluice")
 	if channel, ok := probeOf(s, "hand"); ok {
-		t.atMost("p99 latency of a hop at 10,000 items a second, against a channel", 1.5, ratio{value: float64(ours.P99) / float64(channel.P99)})
+		t.atMost("p99 latency of a hop at 10,000 items a second, against a channel", 1.5, ratio{value: ours.P99.Median() / channel.P99.Median()})
 	}
 }
 

@@ -76,7 +76,7 @@ type Timing struct {
 // Probe is one contender's hop at a low rate and at rest.
 type Probe struct {
 	Contender string
-	P50, P99  time.Duration
+	P50, P99  Samples       // microseconds
 	IdleBytes int64         // per subscription
 	IdleCPU   time.Duration // per second, for all subscriptions
 }

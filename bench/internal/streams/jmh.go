@@ -75,12 +75,12 @@ func (r jmhResult) outcome(dir string, items float64) (outcome, error) {
 	return o, err
 }
 
-func output(ctx context.Context, dir string, command []string) (string, error) {
+func output(ctx context.Context, dir string, command []string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Dir = dir
 	text, err := cmd.CombinedOutput()
 	if err != nil {
-		return "", fmt.Errorf("java: %w\n%s", err, text)
+		return nil, fmt.Errorf("%s: %w\n%s", filepath.Base(command[0]), err, text)
 	}
-	return string(text), nil
+	return text, nil
 }

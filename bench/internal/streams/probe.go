@@ -2,59 +2,86 @@ package streams
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
 
-	"github.com/sluice/sluice/bench/internal/jvm"
 	"github.com/sluice/sluice/bench/internal/results"
 )
 
 // Probe.java has the same figures.
 const (
-	warmItems, timedItems = 5_000, 15_000
+	warmItems, timedItems = 5_000, 20_000
 	itemGap               = 100 * time.Microsecond
 	idleSubscriptions     = 10_000
 )
 
-// probe measures a hop at 10,000 items a second, and at rest.
-func (c contender) probe() (results.Probe, error) {
-	probe := results.Probe{Contender: c.name}
-	delays := make([]time.Duration, 0, warmItems+timedItems)
+// windowItems is how many delays give one sample of each percentile.
+const windowItems = 2_000
+
+// probeOutput is what a probe's process prints.
+type probeOutput struct {
+	Delays    []float64
+	IdleBytes int64
+	IdleCPU   time.Duration
+}
+
+// runProbe gives a probe a process of its own, where it finds no goroutines or heap to reuse.
+func runProbe(ctx context.Context, name string, command []string) (results.Probe, error) {
+	text, err := output(ctx, "", command)
+	if err != nil {
+		return results.Probe{}, err
+	}
+	var out probeOutput
+	if err := json.Unmarshal(text, &out); err != nil {
+		return results.Probe{}, fmt.Errorf("reading the probe of %s: %w", name, err)
+	}
+	if len(out.Delays) != timedItems {
+		return results.Probe{}, fmt.Errorf("%s delivered %d of %d items", name, len(out.Delays), timedItems)
+	}
+	probe := results.Probe{Contender: name, IdleBytes: out.IdleBytes, IdleCPU: out.IdleCPU}
+	for window := range slices.Chunk(out.Delays, windowItems) {
+		slices.Sort(window)
+		probe.P50, probe.P99 = append(probe.P50, window[windowItems/2]/1e3), append(probe.P99, window[windowItems*99/100]/1e3)
+	}
+	return probe, nil
+}
+
+// Probe measures a Go contender's hop at 10,000 items a second and at rest, and prints the figures as JSON.
+func Probe(ctx context.Context, name string) error {
+	contenders := goContenders()
+	i := slices.IndexFunc(contenders, func(c contender) bool { return c.name == name })
+	if i < 0 {
+		return fmt.Errorf("no Go contender is called %q", name)
+	}
+	delays := make([]float64, 0, warmItems+timedItems)
 	start := time.Now()
-	err := c.pushedHop(func(emit func(int64)) {
+	err := contenders[i].pushedHop(func(emit func(int64)) {
 		// The producer spins, since a sleep this short is not kept to.
-		for sent, due := 0, time.Duration(0); sent < cap(delays); {
+		for sent, due := 0, time.Duration(0); sent < warmItems+timedItems; {
 			if now := time.Since(start); now >= due {
 				emit(int64(now))
 				sent, due = sent+1, now+itemGap
 			}
 		}
-	}, func(sent int64) { delays = append(delays, time.Since(start)-time.Duration(sent)) })
+	}, func(sent int64) { delays = append(delays, float64(int64(time.Since(start))-sent)) })
 	if err != nil {
-		return probe, err
+		return err
 	}
-	if len(delays) != cap(delays) {
-		return probe, fmt.Errorf("%s delivered %d of %d items", c.name, len(delays), cap(delays))
-	}
-	delays = delays[warmItems:]
-	slices.Sort(delays)
-	probe.P50, probe.P99 = delays[timedItems/2], delays[timedItems*99/100]
 
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
 	before := liveBytes()
 	for range idleSubscriptions {
-		c.idleHop(ctx)
+		contenders[i].idleHop(ctx)
 	}
-	probe.IdleBytes = (liveBytes() - before) / idleSubscriptions
+	bytes := (liveBytes() - before) / idleSubscriptions
 	cpu := cpuTime()
 	time.Sleep(time.Second)
-	probe.IdleCPU = cpuTime() - cpu
-	return probe, nil
+	return json.NewEncoder(os.Stdout).Encode(probeOutput{delays[warmItems:], bytes, cpuTime() - cpu})
 }
 
 // liveBytes counts heap and stacks, once goroutines have had time to start or end.
@@ -71,16 +98,4 @@ func cpuTime() time.Duration {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on a bad argument
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-func probeJVM(ctx context.Context, module *jvm.Module, library string) (results.Probe, error) {
-	probe := results.Probe{Contender: library}
-	text, err := output(ctx, "", module.Command(slices.Concat(jvmFlags, []string{"bench.Probe", library})...))
-	if err != nil {
-		return probe, err
-	}
-	if _, err := fmt.Sscan(text, &probe.P50, &probe.P99, &probe.IdleBytes, &probe.IdleCPU); err != nil {
-		return probe, fmt.Errorf("reading %q: %w", text, err)
-	}
-	return probe, nil
 }

@@ -3,6 +3,8 @@ package streams
 import (
 	"context"
 	"fmt"
+	"maps"
+	"os"
 	"slices"
 
 	"github.com/sluice/sluice/bench/internal/jvm"
@@ -93,24 +95,26 @@ func (c comparison) timings(ctx context.Context, chosen Case) (map[string]result
 }
 
 func (c comparison) probes(ctx context.Context) ([]results.Probe, error) {
-	var probes []results.Probe
-	note := func(p results.Probe, err error) error {
-		if err == nil {
-			fmt.Printf("%s %-8s p50 %v  p99 %v  idle: %d bytes each, %v of CPU a second\n",
-				probeCase, p.Contender, p.P50, p.P99, p.IdleBytes, p.IdleCPU)
-			probes = append(probes, p)
-		}
-		return err
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
 	}
+	commands := map[string][]string{}
 	for _, contender := range c.contenders {
-		if err := note(contender.probe()); err != nil {
-			return nil, err
-		}
+		commands[contender.name] = []string{self, "-probe", contender.name}
 	}
 	for _, library := range c.libraries {
-		if err := note(probeJVM(ctx, c.module, library)); err != nil {
+		commands[library] = c.module.Command(slices.Concat(jvmFlags, []string{"bench.Probe", library})...)
+	}
+	var probes []results.Probe
+	for _, name := range slices.Sorted(maps.Keys(commands)) {
+		p, err := runProbe(ctx, name, commands[name])
+		if err != nil {
 			return nil, err
 		}
+		fmt.Printf("%s %-8s p50 %.1f µs  p99 %.1f µs  idle: %d bytes each, %v of CPU a second\n",
+			probeCase, name, p.P50.Median(), p.P99.Median(), p.IdleBytes, p.IdleCPU)
+		probes = append(probes, p)
 	}
 	return probes, nil
 }

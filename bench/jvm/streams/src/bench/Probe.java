@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
-/** Measures a hop at a low rate and at rest, as probe.go does, and prints the four figures. */
+/** Measures a hop at a low rate and at rest, as probe.go does, and prints the figures as JSON. */
 public final class Probe {
-  private static final int UNPACED = 500_000, WARM = 5_000, TIMED = 15_000, IDLE = 10_000;
+  private static final int UNPACED = 500_000, WARM = 5_000, TIMED = 20_000, IDLE = 10_000;
   private static final long GAP_NANOS = 100_000;
 
   public static void main(String[] args) throws InterruptedException {
@@ -15,7 +15,6 @@ public final class Probe {
     delays(library, UNPACED, 0);
     delays(library, WARM, GAP_NANOS);
     long[] delays = delays(library, TIMED, GAP_NANOS);
-    Arrays.sort(delays);
 
     var emitters = new ArrayList<Consumer<Long>>(IDLE);
     long before = liveHeap();
@@ -27,7 +26,7 @@ public final class Probe {
     cpu = (cpuNanos() - cpu) / 2;
     if (emitters.size() != IDLE) throw new IllegalStateException("not every subscription started");
 
-    System.out.println(delays[TIMED / 2] + " " + delays[TIMED * 99 / 100] + " " + bytes + " " + cpu);
+    System.out.println("{\"Delays\":" + Arrays.toString(delays) + ",\"IdleBytes\":" + bytes + ",\"IdleCPU\":" + cpu + "}");
   }
 
   private static long[] delays(Library library, int n, long gap) {
