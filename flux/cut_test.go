@@ -109,7 +109,7 @@ func TestWindowTimelines(t *testing.T) {
 		"a blocking call on each window does not hang": func(t *testing.T) {
 			for _, src := range []flux.Flux[int]{flux.Range(1, 4), bursts()} {
 				var got [][]int
-				err := src.Window(3).ForEach(t.Context(), func(w flux.Flux[int]) error {
+				err := src.Window(3).Take(9).ForEach(t.Context(), func(w flux.Flux[int]) error {
 					items, err := w.ToSlice(t.Context())
 					got = append(got, items)
 					return err

@@ -3,8 +3,8 @@ package flux
 import "github.com/sluice/sluice/operators"
 
 // MapParallel is Map on up to n cores. It keeps the order unless [Unordered], and
-// requests, holds and discards as MapAsync does. It pays once fn takes about a
-// microsecond; for less, Buffer first or use Parallel.
+// requests, holds and discards as MapAsync does. It pays once fn takes longer
+// than the hand-off; for less, Buffer first.
 func (f Flux[T]) MapParallel[R any](n int, fn func(T) R, options ...AsyncOption) Flux[R] {
 	return Flux[R]{operators.MapParallel(f.src, fn, calling("MapParallel", n, options))}
 }

@@ -46,6 +46,9 @@ func (g Group[K, T]) Discarded(reason reactive.Reason) {
 // beyond FlatMap's [Concurrency] or behind the first with [Ordered], hold up to
 // [MaxUnread] items in all. If they are still full a second later, it fails with
 // reactive.ErrOverflow and names that limit.
+//
+// A blocking call on a group is safe in ForEach, Map or a range loop, but not in
+// the function of FlatMap or ConcatMap, which must return the group's stream.
 func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...UnreadOption) Flux[G] {
 	return Flux[G]{operators.GroupBy(f.src, key, cutting("GroupBy", options).Limit, func(p operators.Part[K, T]) G {
 		return G{Key: p.Key, Flux: Flux[T]{p.Source()}, part: p}
@@ -63,7 +66,8 @@ func windows[T any, W Flux[T]](src operators.Source[T], rule operators.Rule[T], 
 // It reads up to 256 items ahead, and waits while as many more are held for want
 // of demand. Windows that were emitted and have no subscriber hold up to
 // [MaxUnread] items in all. If they are still full a minute later, it fails with
-// reactive.ErrOverflow and names that limit.
+// reactive.ErrOverflow and names that limit. As with GroupBy, the function of
+// FlatMap or ConcatMap must not wait for its window.
 func (f Flux[T]) Window[W Flux[T]](n int, options ...WindowOption) Flux[W] {
 	check.Positive("Window", "n", n)
 	config := cutting("Window", options)

@@ -37,13 +37,13 @@ func racing[T any](name string, sources []Source[T], none error) Source[T] {
 		for i := 0; i < len(sources) && r.winner.Load() == nil; i++ {
 			runner := &r.runners[i]
 			runner.race = r
-			sources[i].Attach(run, stream.Func(func(item T) bool {
+			sources[i].Attach(run, stream.Bypassed(stream.Func(func(item T) bool {
 				if r.winner.Load() == runner || runner.wins() {
 					return next(item)
 				}
 				discard.Item(item, reactive.Cancelled)
 				return true
-			}), runner)
+			}), out, func() bool { return r.winner.Load() == runner }), runner)
 		}
 	})
 }

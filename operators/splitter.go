@@ -72,7 +72,7 @@ func split[K comparable, T, G any](name string, src Source[T], limit int, wrap f
 			s.Start()
 		}
 		parts := stream.Mapped(out, func(p *part[K, T]) G { return wrap(Part[K, T]{p}) })
-		if out.TakesRuns() {
+		if out.NeverWaits() {
 			attach(run, parts, down)
 			return
 		}
@@ -82,6 +82,9 @@ func split[K comparable, T, G any](name string, src Source[T], limit int, wrap f
 		PublishOn(stream.New(name, stream.Traits{}, attach), scheduler.Single(), 1).Attach(handOff, parts, down)
 	})
 }
+
+// Flattener lets a splitter emit to Flatten directly.
+func (*flattenOuter[T, R]) Flattener() {}
 
 func (s *splitter[K, T]) Drain() {
 	for {

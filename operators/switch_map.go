@@ -75,7 +75,8 @@ func (s *switcher[R]) OnEnd(end error) {
 }
 
 func (s *switcher[R]) switchTo(src Source[R]) {
-	if value, isScalar := stream.Value(src); isScalar && s.current.Load() == nil && s.TryOwn() && s.passOwned(value) {
+	value, isScalar := stream.Value(src)
+	if isScalar && s.current.Load() == nil && s.TryOwn() && s.passOwned(value) {
 		return
 	}
 	in := &switched[R]{parent: s}
@@ -83,7 +84,13 @@ func (s *switcher[R]) switchTo(src Source[R]) {
 	if s.replace(in); s.Stopped() {
 		s.replace(nil)
 	}
-	src.Attach(s.Run, in.Out(), in)
+	if !isScalar {
+		src.Attach(s.Run, in.Out(), in)
+		return
+	}
+	in.Cancel() // there is nobody to ask for more
+	in.Queue.Push(value)
+	in.OnEnd(nil)
 }
 
 func (s *switcher[R]) passOwned(value R) (passed bool) {

@@ -141,5 +141,11 @@ func (p *Port[T]) End(end error) {
 	p.run.Scope.Leave()
 }
 
-// TakesRuns reports whether o belongs to a stage of Sluice's own that has a [Bulk].
-func (o Out[T]) TakesRuns() bool { return o.bulk != nil }
+// Flattener marks a [Bulk] whose stage subscribes to streams, and waits for none.
+type Flattener interface{ Flattener() }
+
+// NeverWaits reports whether a stream may be emitted to o from the loop that feeds it.
+func (o Out[T]) NeverWaits() bool {
+	_, flattens := o.bulk.(Flattener)
+	return flattens || o.IsPassive()
+}
