@@ -114,12 +114,12 @@ func ExampleFlux_GroupBy() {
 
 func ExampleFlux_OnBackpressure() {
 	// The whole range arrives while the subscriber is busy with its first item.
-	for v := range flux.Range(1, 100).OnBackpressure(sink.Latest()).All(context.Background()) {
-		fmt.Println(v)
+	for v, err := range flux.Range(1, 100).OnBackpressure(sink.Latest()).All(context.Background()) {
+		fmt.Println(v, err)
 	}
 	// Output:
-	// 1
-	// 100
+	// 1 <nil>
+	// 100 <nil>
 }
 
 func ExampleFlux_LimitRate() {

@@ -51,7 +51,7 @@ func (g *grouper[K, T]) begin(key K) *part[K, T] {
 	if g.outer.Stopped() {
 		return nil
 	}
-	if key != key { // NaN, whose group could never be found again
+	if key != key { //nolint:gocritic // true for NaN, whose group could never be found again
 		panic("sluice: GroupBy: a key is not equal to itself")
 	}
 	p := g.newPart(key)
