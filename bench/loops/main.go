@@ -37,7 +37,7 @@ func main() {
 	if !ok {
 		log.Fatal("name a loop: library, sarama or bare")
 	}
-	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM) //nolint:govet // it lasts as long as the process
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	if err := loop(ctx); err != nil && ctx.Err() == nil {
 		log.Fatal(err)
 	}
