@@ -107,6 +107,9 @@ func (b *cutBuffer[T, S]) Drain() {
 	if b.over {
 		ended, end = true, b.end
 	}
+	if stream.IsCancelled(end) { // a partial batch is no result then
+		b.Finish(end)
+	}
 	if b.batch != nil && (ended || b.deadline.passed(&b.Pump)) && b.Ready() {
 		b.spendOwn(b.next(b.take()))
 	}

@@ -60,6 +60,9 @@ func (b *slidingBuffer[T, S]) emit() bool {
 
 func (b *slidingBuffer[T, S]) Drain() {
 	ended, end := b.flow()
+	if stream.IsCancelled(end) {
+		b.Finish(end)
+	}
 	for ended && len(b.held) > 0 && b.Ready() {
 		b.Spend(b.emit())
 	}
