@@ -26,7 +26,7 @@ func failingAfter(items ...int) ints {
 
 func TestSequentialTimelines(t *testing.T) {
 	const all, s = reactive.Unbounded, time.Second
-	steps := func(p reactive.Publisher[int]) fluxtest.Verifier[int] { return fluxtest.Steps(p) }
+	steps := fluxtest.Steps[int]
 	five, below3 := flux.Range(1, 5), func(v int) bool { return v < 3 }
 	exact := []flux.RetryOption{flux.Backoff(s, 3*s), flux.Jitter(0)}
 	for name, v := range map[string]fluxtest.Verifier[int]{

@@ -54,7 +54,7 @@ func Empty[T any]() Flux[T] { return Flux[T]{} }
 // Never emits nothing, and ends only when it is cancelled.
 func Never[T any]() Flux[T] { return Flux[T]{operators.Never[T]()} }
 
-// ErrDone, from the function of [Generate] or [Flux.Handle], completes the stream.
+// ErrDone completes the stream when the function of [Generate] or [Flux.Handle] returns it.
 var ErrDone = operators.ErrDone
 
 // Generate calls next once for each item requested, and holds nothing. Each
@@ -85,7 +85,7 @@ func Using[D, T any](acquire func(context.Context) (D, error), use func(D) Flux[
 	return Flux[T]{operators.Using(acquire, unwrap(use), release)}
 }
 
-// Forever, as the count of Repeat or Retry, sets no limit.
+// Forever is the count of Repeat or Retry that sets no limit.
 const Forever = math.MaxInt
 
 // Repeat subscribes again each time the stream completes, n times, so it runs

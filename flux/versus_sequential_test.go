@@ -30,13 +30,13 @@ var user = struct {
 	double: func(v int) int { return 2 * v }, half: func(v int) int { return v / 2 },
 	even: func(v int) bool { return v%2 == 0 }, always: func(int) bool { return true }, never: func(int) bool { return false },
 	plus: func(a, b int) int { return a + b }, minus: func(a, b int) int { return b - a },
-	try:    func(v int) (int, error) { return v, nil },
+	try:    func(v int) (int, error) { return 2 * v, nil },
 	handle: func(v int) (int, bool, error) { return v, v%2 == 0, nil },
 	next:   func(n *int) (int, error) { *n++; return *n - 1, nil },
 	see:    func(int) {},
 	parts:  func(int) []int { return fourParts },
 	seq:    func(int) iter.Seq[int] { return fourValues },
-	mono:   func(v int) oneInt { return flux.Value(v) },
+	mono:   func(v int) oneInt { return flux.Value(2 * v) },
 	signal: func(flux.Signal[int]) {}, value: func(s flux.Signal[int]) int { return s.Value },
 }
 
@@ -133,8 +133,8 @@ var sequentialCases = []versus{
 			return user.next(state)
 		}))
 	}, hand: byHand(func(n int, add adder) {
-		for state := 0; state < n; {
-			v, _ := user.next(&state)
+		for state := new(int); *state < n; {
+			v, _ := user.next(state)
 			add(v)
 		}
 	})},
@@ -265,7 +265,7 @@ var sequentialCases = []versus{
 		}
 	})},
 	{name: "FlatMapMono", hand: mapByHand, sluice: onRange(func(f ints, _ int) ints { return f.FlatMapMono(user.mono) })},
-	{name: "DelayUntil", hand: mapByHand, sluice: onRange(func(f ints, _ int) ints { return f.DelayUntil(user.mono) })},
+	{name: "DelayUntil", hand: keeping(func() func(int) bool { return user.always }), sluice: onRange(func(f ints, _ int) ints { return f.DelayUntil(user.mono) })},
 	{name: "Expand", sluice: func(n int) int {
 		return summed(flux.Just(0).Expand(func(v int) ints { return flux.Range(children(v, n)) }))
 	}, hand: byHand(func(n int, add adder) {

@@ -8,7 +8,7 @@ import (
 	"github.com/sluice/sluice/reactive"
 )
 
-// ErrDone, from the function of [Generate] or [Handle], completes the stream.
+// ErrDone completes the stream when the function of [Generate] or [Handle] returns it.
 var ErrDone = errors.New("sluice: done")
 
 // Generate calls next for each item that is requested, with a copy of state
