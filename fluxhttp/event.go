@@ -27,6 +27,7 @@ type eventReader[T any] struct {
 	*lines
 	id   string
 	data []byte
+	item T // one place to decode into, so that no event is allocated
 }
 
 func (r *eventReader[T]) read() (Event[T], error) {
@@ -67,11 +68,14 @@ func (r *eventReader[T]) dispatch(name string, data []byte) (Event[T], error) {
 	if name == errorEvent {
 		return event, fmt.Errorf("the server sent an error event: %s", excerpt(data))
 	}
-	if text, ok := any(&event.Data).(*string); ok {
+	var zero T
+	r.item = zero
+	if text, ok := any(&r.item).(*string); ok {
 		*text = string(data)
-	} else if err := decode(data, &event.Data); err != nil {
+	} else if err := decode(data, &r.item); err != nil {
 		return event, fmt.Errorf("the event before line %d: %w", r.number, err)
 	}
+	event.Data = r.item
 	return event, nil
 }
 
