@@ -131,3 +131,13 @@ func TestRule11LatestIsFresh(t *testing.T) {
 		}
 	})
 }
+
+// From subscribes to publishers that are not Sluice's, so it has a Subscriber's duties.
+func TestRule1FromKeepsTheSubscriberRules(t *testing.T) {
+	fluxtest.CheckSubscriber(t, func() (subscriber reactive.Subscriber[int]) {
+		r := fluxtest.NewRecorder[int]()
+		flux.From(publisherFunc(func(_ context.Context, s reactive.Subscriber[int]) { subscriber = s })).Subscribe(context.Background(), r)
+		r.Request(3)
+		return subscriber
+	}, func(i int) int { return i })
+}

@@ -4,14 +4,19 @@ package atomic
 
 import "github.com/sluice/sluice/internal/explore"
 
-// The types of sync/atomic.
 type (
-	Bool           = cell[bool]   // Bool is atomic.Bool.
-	Int32          = word[int32]  // Int32 is atomic.Int32.
-	Int64          = word[int64]  // Int64 is atomic.Int64.
-	Uint32         = word[uint32] // Uint32 is atomic.Uint32.
-	Uint64         = word[uint64] // Uint64 is atomic.Uint64.
-	Pointer[T any] = cell[*T]     // Pointer is atomic.Pointer.
+	// Bool is atomic.Bool.
+	Bool = cell[bool]
+	// Int32 is atomic.Int32.
+	Int32 = word[int32]
+	// Int64 is atomic.Int64.
+	Int64 = word[int64]
+	// Uint32 is atomic.Uint32.
+	Uint32 = word[uint32]
+	// Uint64 is atomic.Uint64.
+	Uint64 = word[uint64]
+	// Pointer is atomic.Pointer.
+	Pointer[T any] = cell[*T]
 )
 
 type cell[T comparable] struct{ value T }

@@ -85,6 +85,9 @@ var pipelines = map[string]pipeline{
 			return w.in(10*(item+1), 3)
 		}, flux.Prefetch(2))
 	}},
+	"SwitchMap/scalar": {lossy: true, ordered: true, build: func(w *world) ints {
+		return w.in(0, 4).SwitchMap(func(item int) ints { return flux.Just(item) })
+	}},
 	"FirstWithSignal": {lossy: true, ordered: true, build: func(w *world) ints { return flux.FirstWithSignal(w.in(0, 4), w.in(10, 4)) }},
 	"TakeUntilOther":  {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 4).TakeUntilOther(w.in(10, 1)) }},
 	"SkipUntilOther":  {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 5).SkipUntilOther(w.in(10, 1)) }},
