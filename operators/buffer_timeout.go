@@ -78,6 +78,10 @@ func (b *timedBuffer[T, S]) OnEnd(end error) {
 
 func (b *timedBuffer[T, S]) Drain() {
 	ended, end := b.ending.Get()
+	if stream.IsCancelled(end) {
+		b.Finish(end) // the context has ended, so no partial batch is wanted
+		return
+	}
 	if b.Ready() {
 		if batch := b.take(ended); batch != nil {
 			b.Spend(b.next(batch))

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -140,4 +141,27 @@ func TestRule1FromKeepsTheSubscriberRules(t *testing.T) {
 		r.Request(3)
 		return subscriber
 	}, func(i int) int { return i })
+}
+
+// A source can see the context end before the cancellation has come up from the consumer.
+func TestRule5ContextEndFlushesNoPartialBatch(t *testing.T) {
+	for name, batch := range map[string]func(ints) batches{
+		"Buffer":        func(f ints) batches { return f.Buffer(9) },
+		"BufferTimeout": func(f ints) batches { return f.BufferTimeout(9, time.Hour) },
+		"BufferUntil":   func(f ints) batches { return f.BufferUntil(func(int) bool { return false }) },
+		"BufferSliding": func(f ints) batches { return f.BufferSliding(9, 2) },
+	} {
+		for range 20 {
+			ctx, cancel := context.WithCancel(t.Context())
+			got, err := batch(flux.Create(sink.Buffer(0), func(_ context.Context, s *sink.Sink[int]) error {
+				s.Next(1)
+				cancel()
+				return nil
+			})).ToSlice(ctx)
+			if len(got) > 0 || !errors.Is(err, context.Canceled) {
+				t.Errorf("%s: got %v, %v", name, got, err)
+				break
+			}
+		}
+	}
 }
