@@ -176,10 +176,11 @@ func (f *flatten[R]) retire(in *inner[R], end error) {
 	}
 	if in.known {
 		in.release(reactive.Failed) // only a failure leaves items unread
-		f.spare.Push(in)
-	} else {
-		f.attached.remove(in)
+	} else if removed := f.attached.remove(in); !removed || !in.sync {
+		return // another goroutine may still be looking at it
 	}
+	*in = inner[R]{parent: f, pull: in.pull}
+	f.spare.Push(in)
 }
 
 func (f *flatten[R]) delay(err error) {

@@ -26,7 +26,8 @@ type inner[R any] struct {
 
 	sync    bool
 	started bool
-	passing bool // a Sync source's item is downstream
+	passing bool         // a Sync source's item is downstream
+	pull    func(R) bool // takes a Sync source's items; kept when the inner is reused
 
 	prev, next *inner[R]
 }
@@ -35,8 +36,8 @@ type inner[R any] struct {
 func (in *inner[R]) attach() {
 	f := in.parent
 	in.started = true
-	if in.sync {
-		in.src.Attach(f.Run, stream.Func(func(item R) bool {
+	if in.sync && in.pull == nil {
+		in.pull = func(item R) bool {
 			if !f.Ready() || in.Queue.Len() > 0 {
 				in.Queue.Push(item)
 			} else {
@@ -45,7 +46,10 @@ func (in *inner[R]) attach() {
 				in.passing = false
 			}
 			return true
-		}), in)
+		}
+	}
+	if in.sync {
+		in.src.Attach(f.Run, stream.Func(in.pull), in)
 		return
 	}
 	in.src.Attach(f.Run, stream.FuncAndBulk(func(item R) bool {
@@ -160,11 +164,11 @@ func (s *innerSet[R]) add(in *inner[R]) {
 	s.first = in
 }
 
-func (s *innerSet[R]) remove(in *inner[R]) {
+func (s *innerSet[R]) remove(in *inner[R]) (removed bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.cancelled {
-		return // the canceller walks the list without the lock
+		return false // the canceller walks the list without the lock
 	}
 	if in.prev != nil {
 		in.prev.next = in.next
@@ -174,6 +178,7 @@ func (s *innerSet[R]) remove(in *inner[R]) {
 	if in.next != nil {
 		in.next.prev = in.prev
 	}
+	return true
 }
 
 func (s *innerSet[R]) cancel() {

@@ -66,26 +66,26 @@ func (f *flattenOuter[T, R]) passAll(outer []T, c *stream.Cursor) (src Source[R]
 // add makes src one of the concurrent inner streams.
 func (f *flatten[R]) add(src Source[R]) {
 	f.added.Add(1)
-	count := stream.Known(src)
 	var in *inner[R]
-	if count >= 0 {
+	pulled := src.Traits.Mode == stream.Sync
+	if pulled {
 		in, _ = f.spare.Pop()
 	}
 	if in == nil {
 		in = &inner[R]{parent: f}
 	}
-	if count >= 0 {
+	if count := stream.Known(src); count >= 0 {
 		in.known, in.rest = true, unread[R]{src: src, end: count}
 		f.announce(in)
 		return
 	}
 	in.Init(f.Run, in, f.Prefetch)
-	in.src, in.sync = src, src.Traits.Mode == stream.Sync
+	in.src, in.sync = src, pulled
 	f.attached.add(in)
-	if in.sync || f.Ordered {
+	if pulled || f.Ordered {
 		f.announce(in)
 	}
-	if !in.sync {
+	if !pulled {
 		in.attach()
 	}
 }
