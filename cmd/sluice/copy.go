@@ -62,7 +62,7 @@ func (c *copyFlags) define(flags *pflag.FlagSet) {
 	flags.Var(&c.maxRecordBytes, "max-record-bytes", "take a larger record for a bad one")
 	flags.IntVar(&c.inFlight, "in-flight", 16384, "the most records between reading and committing")
 	flags.Var(&c.inFlightBytes, "in-flight-bytes", "stop fetching while records hold this much memory")
-	flags.IntVar(&c.batchRows, "batch-rows", 1000, "the most rows in a transaction")
+	flags.IntVar(&c.batchRows, "batch-rows", 2000, "the most rows in a transaction")
 	flags.Var(&c.batchBytes, "batch-bytes", "the most bytes in a transaction")
 	flags.DurationVar(&c.batchWait, "batch-wait", 10*time.Millisecond, "how long a batch waits to fill")
 	flags.IntVar(&c.writers, "writers", 1, "database connections that write at once")
