@@ -34,6 +34,16 @@ func (r *reading) explain() {
 			r.Bottleneck, r.Stalled = at, true
 		}
 	}
+	for at, d := range r.details {
+		// An end that is stuck with demand left would else make its source look idle.
+		if d.stuckOn != nil {
+			if why := d.stuckOn(); why != "" {
+				r.Bottleneck, r.Stalled = at, true
+				r.Explanation = r.Stages[at].Name + " is stuck: " + why + r.slotsBefore(at)
+				return
+			}
+		}
+	}
 	switch {
 	case r.Stalled:
 		r.Explanation = r.stall(r.Bottleneck)

@@ -96,6 +96,7 @@ type reading struct {
 type details struct {
 	depths     []func() int
 	waitingFor func() string
+	stuckOn    func() string // of an end
 	quiet      time.Duration // since any of its subscriptions moved
 	// Of the working subscription that has stood still the longest.
 	working bool
@@ -126,6 +127,9 @@ func (r *reading) add(n *node) int {
 		stage.Demand = demand.Add(stage.Demand, p.demand())
 		if p.depth != nil {
 			more.depths = append(more.depths, p.depth)
+		}
+		if p.downstream == nil && p.waitingFor != nil {
+			more.stuckOn = p.waitingFor
 		}
 		still := time.Since(p.moved)
 		more.quiet = min(more.quiet, still)

@@ -20,7 +20,8 @@ type lane[T any] struct {
 	open           *batch[T]
 	sealed         []*batch[T]
 	spare          []*batch[T]
-	added, settled int64 // rows, since the start
+	added, settled int64     // rows, since the start
+	writingSince   time.Time // zero between batches
 
 	session *session
 	binder  binder
@@ -62,6 +63,7 @@ func (l *lane[T]) next() (b *batch[T], wait time.Duration, finished bool) {
 		l.seal()
 	}
 	b, l.sealed = l.sealed[0], l.sealed[1:]
+	l.writingSince = time.Now()
 	return b, 0, false
 }
 
@@ -118,6 +120,7 @@ func (l *lane[T]) settle(b *batch[T]) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.release(rows, bytes)
+	l.writingSince = time.Time{}
 	// With a batch waiting, writeStatement rings. The next then fills while the
 	// server works, and does not take the processor from the steps that lead there.
 	if l.settled += int64(rows); len(l.sealed) == 0 {

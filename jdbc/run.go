@@ -8,6 +8,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice/sluice/ack"
 	"github.com/sluice/sluice/reactive"
@@ -156,6 +157,25 @@ func (r *run[T]) close(slot *error, err error) {
 	for _, l := range r.lanes {
 		l.wake.ring()
 	}
+}
+
+func (r *run[T]) stuckOn() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var longest time.Duration
+	for _, l := range r.lanes {
+		if !l.writingSince.IsZero() {
+			longest = max(longest, time.Since(l.writingSince))
+		}
+	}
+	if longest < time.Second {
+		return ""
+	}
+	why := fmt.Sprintf("a batch for table %s has waited %d s for the database, with %d rows held", r.table.Name, int(longest.Seconds()), r.rows)
+	if err := r.counters.lastError.Load(); err != nil {
+		why += "; retrying after: " + (*err).Error()
+	}
+	return why
 }
 
 // reasonOf says why a run that has stopped gives up its items.

@@ -16,6 +16,7 @@ type Subscriber[E any] struct {
 		start(reactive.Subscription)
 		end(error)
 		wait() error
+		stuckOn() string
 	}
 	ctx  context.Context
 	next func(E)
@@ -59,6 +60,9 @@ func (s *Subscriber[E]) Context() context.Context { return s.ctx }
 
 // String names the subscriber in the inspector.
 func (s *Subscriber[E]) String() string { return "jdbc.Writer" }
+
+// StuckOn tells the inspector of a batch that the database is slow to take.
+func (s *Subscriber[E]) StuckOn() string { return s.run.stuckOn() }
 
 // OnSubscribe starts the run.
 func (s *Subscriber[E]) OnSubscribe(subscription reactive.Subscription) { s.run.start(subscription) }

@@ -16,7 +16,7 @@ type Stats struct {
 	Commits        int64
 	CommitFailures int64
 	DeadLetters    int64
-	LastError      error // the latest failure that was waited out; nil again after a commit
+	LastError      error // the latest failure that was waited out; nil again after a commit, or once Kafka answers and there is no lag
 }
 
 type counters struct {

@@ -37,6 +37,9 @@ func (s *session) watchTopics(ctx context.Context, stop context.CancelCauseFunc)
 			for _, p := range s.owned {
 				p.end.Store(ends[p.place])
 			}
+			if s.survey().lag == 0 {
+				s.lastError.Store(nil) // on an idle topic no commit comes to show that the outage is over
+			}
 		}
 	}
 }

@@ -66,6 +66,14 @@ type Describable interface {
 	Describe(name string, waitingFor func() string)
 }
 
+// A Holdup is a [Subscriber] that works in the background, and so can be stuck
+// while it still has demand.
+type Holdup interface {
+	// StuckOn says what has held it up for a second or more, or returns "".
+	// An observer calls it from any goroutine.
+	StuckOn() string
+}
+
 // Describe gives the source that ctx was passed to a name for its observer, and a
 // function that says why the source emits nothing, or returns "". That function
 // may be nil, and is called from any goroutine.

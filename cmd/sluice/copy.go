@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice/sluice/internal/console"
 	"github.com/sluice/sluice/internal/copier"
+	"github.com/sluice/sluice/internal/monitor"
 	"github.com/sluice/sluice/jdbc"
 	"github.com/sluice/sluice/kafka"
 )
@@ -36,7 +37,7 @@ var copyCommand = subcommand{
 
 type copyFlags struct {
 	route                                          routeFlags
-	start, delivery, deadLetterTopic               string
+	start, delivery, deadLetterTopic, listen       string
 	untilEnd, skipLost                             bool
 	ignoreUnknown, round, insertOnly, mergeKeys    bool
 	inFlight, batchRows, writers                   int
@@ -56,6 +57,7 @@ func (c *copyFlags) define(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.insertOnly, "insert-only", false, "take a primary key that exists for a bad record, not an update")
 	flags.BoolVar(&c.mergeKeys, "merge-keys", false, `let MySQL's collation make "A" and "a" the same primary key`)
 	flags.BoolVar(&c.skipLost, "skip-lost", false, "go on where retention has deleted unread records")
+	flags.StringVar(&c.listen, "listen", "", "serve the inspector, /metrics and /healthz on this `ADDRESS`; :PORT is on 127.0.0.1")
 	c.route.defineAccess(flags)
 
 	c.maxRecordBytes, c.inFlightBytes, c.batchBytes = copier.DefaultMaxRecordBytes, 32<<20, 2<<20
@@ -140,6 +142,13 @@ func (c *copyFlags) run(ctx context.Context, _, stderr io.Writer) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, job.Close()) }()
+	if c.listen != "" {
+		var stop func()
+		if ctx, stop, err = monitor.Start(ctx, c.listen, job, log); err != nil {
+			return err
+		}
+		defer stop()
+	}
 
 	ctx, abandon := context.WithCancel(ctx)
 	var watchers sync.WaitGroup

@@ -83,6 +83,9 @@ func (j *Job) Rewind(ctx context.Context) error {
 	return jdbc.ForgetOffsets(ctx, j.table, j.config.Group, j.config.Topics, j.config.Writer...)
 }
 
+// Route returns where the job reads and writes.
+func (j *Job) Route() Route { return j.config.Route }
+
 // Close closes the connections to the database.
 func (j *Job) Close() error { return j.db.Close() }
 

@@ -51,6 +51,11 @@ func openEdge(ctx context.Context, subscriber signals) *edge {
 		name = named.String()
 	}
 	e.Open(ctx, reactive.ScopeOf(ctx), name)
+	if probe, ok := e.Run.Probe.(reactive.Describable); ok {
+		if holdup, ok := subscriber.(reactive.Holdup); ok {
+			probe.Describe(name, holdup.StuckOn)
+		}
+	}
 	return e
 }
 

@@ -4,6 +4,7 @@ package job
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -19,7 +20,7 @@ import (
 	"github.com/sluice/sluice/bench/internal/results"
 )
 
-var contenders = []string{"bare", "copy", "copy-2-writers", "copy-at-least-once", "library", "sarama", "java", "vertx"}
+var contenders = []string{"bare", "copy", "copy-2-writers", "copy-at-least-once", "copy-listen", "library", "sarama", "java", "vertx"}
 
 // A bench is what the copies share.
 type bench struct {
@@ -85,7 +86,7 @@ func (b *bench) build(ctx context.Context, withJava bool) (err error) {
 	return err
 }
 
-func (b *bench) copy(ctx context.Context, server, contender string) error {
+func (b *bench) copy(ctx context.Context, server, contender string) (err error) {
 	db, err := newDatabase(ctx, os.Getenv("SLUICE_TEST_"+strings.ToUpper(server)), newName(), b.Records)
 	if err != nil {
 		return err
@@ -94,7 +95,16 @@ func (b *bench) copy(ctx context.Context, server, contender string) error {
 	if version := server + " " + db.version; !slices.Contains(b.Versions, version) {
 		b.Versions = append(b.Versions, version)
 	}
-	readings, peakRSS, err := watch(ctx, b.command(contender, db), db, b.Limit)
+	command := b.command(contender, db)
+	if contender == "copy-listen" {
+		addr, stop, pollErr := poll(ctx)
+		if pollErr != nil {
+			return pollErr
+		}
+		defer func() { err = errors.Join(err, stop()) }()
+		command = append(command, "--listen", addr)
+	}
+	readings, peakRSS, err := watch(ctx, command, db, b.Limit)
 	if err != nil {
 		return err
 	}
@@ -123,7 +133,7 @@ func (b *bench) command(contender string, db *database) []string {
 			class, b.brokers, b.topic, group, host, port, db.config.DBName, db.config.User)
 	}
 	switch contender {
-	case "copy":
+	case "copy", "copy-listen":
 		return sluiceCopy
 	case "copy-2-writers":
 		return append(sluiceCopy, "--writers", "2")

@@ -14,6 +14,7 @@ var titles = map[string]string{
 
 	"bare":               "Bare inserts, two connections",
 	"copy":               "sluice copy",
+	"copy-listen":        "sluice copy --listen",
 	"copy-2-writers":     "sluice copy --writers 2",
 	"copy-at-least-once": "sluice copy, at least once",
 	"library":            "Sluice library, exactly once",
