@@ -17,10 +17,14 @@ var demoCommand = subcommand{
 	summary: "Watch a copy under backpressure, on an embedded broker and SQLite",
 	define: func(*pflag.FlagSet) action {
 		return func(ctx context.Context, stdout, _ io.Writer) error {
-			// Any of these would else leave the scratch files behind.
-			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+			ctx, stop := untilSignal(ctx)
 			defer stop()
 			return demo.Run(ctx, stdout, demo.Standard)
 		}
 	},
+}
+
+// untilSignal ends the context at any signal that would else leave scratch files behind.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 }

@@ -27,6 +27,7 @@ const (
 type subcommand struct {
 	name, summary string
 	usage         string // what follows the name in the help text
+	maxArgs       int    // that belong to no flag
 	// define declares the flags, and returns what to run once they are parsed.
 	define func(*pflag.FlagSet) action
 }
@@ -34,7 +35,7 @@ type subcommand struct {
 // An action is a subcommand with its flags bound.
 type action func(ctx context.Context, stdout, stderr io.Writer) error
 
-var subcommands = []subcommand{copyCommand, replayCommand, demoCommand}
+var subcommands = []subcommand{copyCommand, replayCommand, demoCommand, learnCommand}
 
 // A usageError is a mistake on the command line.
 type usageError struct{ error }
@@ -87,7 +88,7 @@ func (s subcommand) run(ctx context.Context, args []string, stdout, stderr io.Wr
 		return usagef("flags start with two dashes")
 	case err != nil:
 		return usageError{err}
-	case flags.NArg() > 0:
+	case flags.NArg() > s.maxArgs:
 		return usagef("an argument belongs to no flag: check the quotes")
 	}
 	return act(ctx, stdout, stderr)

@@ -1,14 +1,9 @@
 package demo
 
 import (
-	"crypto/rand"
-	"database/sql/driver"
-	"fmt"
 	"math"
 	"sync/atomic"
 	"time"
-
-	"modernc.org/sqlite"
 )
 
 const (
@@ -22,18 +17,12 @@ type brake struct {
 	rowsPerSecond atomic.Pointer[float64]
 }
 
-// register returns the statement that fits the brake to the table, for
-// connections that are opened from now on.
-func (b *brake) register() (createTrigger string, err error) {
-	name := "brake_" + rand.Text() // the driver has one list of functions for the whole process
-	err = sqlite.RegisterScalarFunction(name, 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
-		for began := time.Now(); !b.allows(time.Since(began)); {
-			time.Sleep(time.Millisecond)
-		}
-		return nil, nil
-	})
-	return fmt.Sprintf("CREATE TRIGGER brake AFTER INSERT ON orders WHEN NEW.rowid %% %d = 0 BEGIN SELECT %s(); END",
-		rowsPerCheck, name), err
+// hold is the trigger's hook, for every rowsPerCheck rows.
+func (b *brake) hold(int64) error {
+	for began := time.Now(); !b.allows(time.Since(began)); {
+		time.Sleep(time.Millisecond)
+	}
+	return nil
 }
 
 func (b *brake) limit(rowsPerSecond float64) { b.rowsPerSecond.Store(&rowsPerSecond) }

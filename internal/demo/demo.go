@@ -50,7 +50,7 @@ func Run(ctx context.Context, out io.Writer, script Script) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, stage.close()) }()
+	defer func() { err = errors.Join(err, stage.Close()) }()
 	job, err := copier.Open(ctx, copier.Config{
 		Route:          stage.route(),
 		Consumer:       []kafka.Option{kafka.MaxBytes(fetchBytes)},

@@ -69,7 +69,7 @@ func TestCheckFindsWrongRows(t *testing.T) {
 		if got := fmt.Sprint(s.checkRows(t.Context())); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
-		if err := s.close(); err != nil {
+		if err := s.Close(); err != nil {
 			t.Error(err)
 		}
 	}

@@ -5,22 +5,18 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/internal/copier"
-	"github.com/sluice/sluice/jdbc"
-	"github.com/sluice/sluice/kafka"
+	"github.com/sluice/sluice/internal/embedded"
 )
 
 const (
-	topic       = "orders"
+	database    = "shop"
 	partitions  = 4
 	createTable = "CREATE TABLE orders (id INTEGER NOT NULL, customer TEXT, cents INTEGER, note TEXT)" // no key, so a repeat would show
 	producerGap = 10 * time.Millisecond
@@ -28,56 +24,29 @@ const (
 
 // A stage is the world around the copy: the broker, the producer and the database.
 type stage struct {
-	dir      string
-	broker   *kfake.Cluster
+	*embedded.World
 	db       *sql.DB
 	brake    brake
 	produced atomic.Int64
 }
 
 func newStage(ctx context.Context) (*stage, error) {
-	dir, err := os.MkdirTemp("", "sluice-demo-")
+	world, err := embedded.Start("sluice-demo-", partitions)
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{dir: dir}
-	// The broker keeps its log on disk, where it does not count as the copy's heap.
-	s.broker, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, topic), kfake.DataDir(filepath.Join(dir, "kafka")))
-	var createTrigger string
-	if err == nil {
-		createTrigger, err = s.brake.register()
-	}
-	if err == nil {
-		s.db, err = jdbc.Open(ctx, s.route().DSN)
-	}
-	if err == nil {
-		_, err = s.db.ExecContext(ctx, createTable+";"+createTrigger)
+	s := &stage{World: world}
+	if s.db, err = world.Open(ctx, database); err == nil {
+		_, err = s.db.ExecContext(ctx, createTable+";"+world.Trigger(rowsPerCheck, s.brake.hold))
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.close())
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
 func (s *stage) route() copier.Route {
-	return copier.Route{
-		Cluster: kafka.Cluster{Brokers: s.broker.ListenAddrs()},
-		Topics:  []string{topic},
-		Group:   "demo",
-		// The file is thrown away, so the disk's speed need not set the pace.
-		DSN:   "sqlite:" + filepath.Join(s.dir, "shop.db") + "?_pragma=journal_mode(WAL)&_pragma=synchronous(OFF)",
-		Table: "orders",
-	}
-}
-
-func (s *stage) close() (err error) {
-	if s.db != nil {
-		err = s.db.Close()
-	}
-	if s.broker != nil {
-		s.broker.Close()
-	}
-	return errors.Join(err, os.RemoveAll(s.dir))
+	return copier.Route{Cluster: s.Cluster(), Topics: []string{embedded.Topic}, Group: "demo", DSN: s.DSN(database), Table: "orders"}
 }
 
 type order struct {
@@ -91,12 +60,6 @@ func newOrder(id int64) order {
 
 // produce writes the orders 0, 1, 2 and so on until ctx ends, whatever the copy does.
 func (s *stage) produce(ctx context.Context, rate int) error {
-	client, err := kgo.NewClient(kgo.SeedBrokers(s.broker.ListenAddrs()...), kgo.DefaultProduceTopic(topic),
-		kgo.RecordPartitioner(kgo.RoundRobinPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()))
-	if err != nil {
-		return err
-	}
-	defer client.Close()
 	ticker := time.NewTicker(producerGap) // a slow machine misses ticks, and gets fewer records
 	defer ticker.Stop()
 	records := make([]*kgo.Record, max(1, rate/int(time.Second/producerGap)))
@@ -106,7 +69,7 @@ func (s *stage) produce(ctx context.Context, rate int) error {
 			records[i] = kgo.SliceRecord(fmt.Appendf(nil, `{"id":%d,"customer":"%s","cents":%d,"note":"%s"}`, o.id, o.customer, o.cents, o.note))
 		}
 		// A cancel would leave it open which of them were written.
-		if err := client.ProduceSync(context.WithoutCancel(ctx), records...).FirstErr(); err != nil {
+		if err := s.Producer.ProduceSync(context.WithoutCancel(ctx), records...).FirstErr(); err != nil {
 			return fmt.Errorf("producing: %w", err)
 		}
 		s.produced.Add(int64(len(records)))

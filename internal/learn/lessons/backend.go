@@ -1,0 +1,56 @@
+package lessons
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/internal/learn/lab"
+)
+
+var errStock = errors.New("stock is down")
+
+// backEnd is a service that takes the delay knob's time, however many call it.
+func backEnd(ctx context.Context, lane *lab.Lane, request lab.Item) error {
+	return answer(ctx, lane, request.String(), lane.Delay(), nil)
+}
+
+func answer(ctx context.Context, lane *lab.Lane, call string, after time.Duration, failure error) error {
+	lane.Mark(call, lab.Working)
+	state := lab.Done
+	if err := lane.Sleep(ctx, after); err != nil {
+		state, failure = lab.Cancelled, err
+	} else if failure != nil {
+		state = lab.Failed
+	}
+	lane.Mark(call, state)
+	return failure
+}
+
+// pages builds a page from three services, again and again. The second one fails.
+func pages(await func(context.Context, []flux.Mono[string]) (int, error)) pipeline {
+	return func(ctx context.Context, lane *lab.Lane) error {
+		service := func(name string, after time.Duration, failure error) flux.Mono[string] {
+			return flux.Call(func(ctx context.Context) (string, error) { return name, answer(ctx, lane, name, after, failure) })
+		}
+		for {
+			began, delay := lane.Now(), lane.Delay()
+			n, failure := await(ctx, []flux.Mono[string]{
+				service("price", delay/2, nil), service("stock", delay, errStock), service("reviews", 2*delay, nil),
+			})
+			took := lane.Now() - began
+			if ctx.Err() == nil {
+				lane.Say("%d values and %q after %.1f s", n, failure, took.Seconds())
+				lane.Amend(func(view *lab.LaneView) {
+					view.Lag = took.Seconds()
+					view.Figures = []lab.Figure{{Name: "values", Value: n}, {Name: "ms", Value: int(took.Milliseconds())}}
+				})
+			}
+			// Both lanes start each round together.
+			if err := lane.Sleep(ctx, 2*delay+1500*time.Millisecond-took); err != nil {
+				return err
+			}
+		}
+	}
+}
