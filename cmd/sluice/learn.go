@@ -14,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/learn/lessons"
 	"github.com/sluice/sluice/internal/learn/terminal"
 	"github.com/sluice/sluice/internal/learn/web"
+	"github.com/sluice/sluice/internal/listen"
 )
 
 var learnCommand = subcommand{
@@ -22,7 +23,7 @@ var learnCommand = subcommand{
 	usage:   "[LESSON] [--listen ADDR]",
 	maxArgs: 1,
 	define: func(flags *pflag.FlagSet) action {
-		listen := flags.String("listen", "", "serve all lessons as a page at `ADDR`; a bare :PORT is on 127.0.0.1")
+		addr := flags.String("listen", "", "serve all lessons as a page at `ADDR`; a bare :PORT is on 127.0.0.1")
 		return func(ctx context.Context, stdout, _ io.Writer) error {
 			ctx, stop := untilSignal(ctx)
 			defer stop()
@@ -30,12 +31,14 @@ var learnCommand = subcommand{
 			i := slices.IndexFunc(all, func(l *lab.Lesson) bool { return l.Name == name })
 			switch {
 			case i < 0 && flags.NArg() > 0:
-				return usageError{fmt.Errorf("there is no lesson %.40q; sluice learn lists them", name)}
+				return usagef("there is no such lesson; sluice learn lists them")
 			case flags.Changed("listen"):
-				if name != "" {
-					name = "#" + name
+				listener, err := listen.Open(ctx, *addr)
+				if err != nil {
+					return err
 				}
-				return web.Serve(ctx, *listen, all, func(url string) { fmt.Fprintf(stdout, "The lessons are at %s%s (Ctrl-C stops)\n", url, name) })
+				fmt.Fprintf(stdout, "The lessons are at %s (Ctrl-C stops)\n", strings.TrimSuffix(listener.URL()+"#"+name, "#"))
+				return web.New(all).Serve(ctx, listener)
 			case i >= 0:
 				return terminal.Play(ctx, os.Stdin, stdout, all[i])
 			}

@@ -17,7 +17,7 @@ const (
 	maxRuns = 4
 	// slotWait lets a tab's old run clean up as its next one starts.
 	slotWait = 2 * time.Second
-	// patience is how long a client may take over a request, or a frame.
+	// patience is how long a client may take over a frame.
 	patience = 10 * time.Second
 	maxBody  = 1 << 10
 )
@@ -29,14 +29,12 @@ type command struct {
 }
 
 func readCommand(w http.ResponseWriter, r *http.Request) (c command, err error) {
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(patience)) // a writer without deadlines cannot stall
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if err != nil {
 		return c, err
 	}
-	_ = control.SetReadDeadline(time.Time{})
-	return c, json.Unmarshal(body, &c)
+	err = json.Unmarshal(body, &c)
+	return c, err
 }
 
 // play streams a run's frames, a line of JSON each. The run lives as long as the request.
@@ -75,7 +73,7 @@ func (s *Server) play(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			frame.Ended = err.Error()
 		}
-		_ = control.SetWriteDeadline(time.Now().Add(patience))
+		_ = control.SetWriteDeadline(time.Now().Add(patience)) // a writer without deadlines cannot stall
 		if lines.Encode(frame) != nil || control.Flush() != nil {
 			return
 		}
