@@ -3,7 +3,9 @@ package flux_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -106,10 +108,36 @@ func TestPanicInRangeBodyGoesOnAfterCleanUp(t *testing.T) {
 						t.Errorf("recovered %v with %d producers running", value, running.Load())
 					}
 				}()
-				for range f.All(t.Context()) {
+				for range f.All(t.Context()) { //nolint:staticcheck // the body is meant to end the loop
 					panic("boom")
 				}
 			}()
 		}
 	})
+}
+
+// ForEach is fused into the source's loop, which must still stop at each slice.
+func TestLongSynchronousRunsShareOneWorker(t *testing.T) {
+	for _, source := range []flux.Flux[int]{flux.Range(0, 1000), flux.Range(0, 1000).Map(func(v int) int { return v })} {
+		synctest.Test(t, func(t *testing.T) {
+			single := scheduler.Single()
+			var seen [2]atomic.Int64
+			var group sync.WaitGroup
+			for me := range seen {
+				group.Go(func() {
+					err := source.SubscribeOn(single).ForEach(t.Context(), func(int) error {
+						time.Sleep(time.Millisecond)
+						if ahead := seen[me].Add(1) - seen[1-me].Load(); ahead > 100 {
+							return fmt.Errorf("one run is %d items ahead of the other", ahead)
+						}
+						return nil
+					})
+					if err != nil {
+						t.Error(err)
+					}
+				})
+			}
+			group.Wait()
+		})
+	}
 }

@@ -74,7 +74,11 @@ func (r *reducer[R]) take() (value R) {
 	return value
 }
 
-func (r *reducer[R]) Halt() { r.up.Cancel() }
+func (r *reducer[R]) Halt() {
+	if ended, _ := r.ending.Get(); !ended {
+		r.up.Cancel()
+	}
+}
 
 func (r *reducer[R]) Release(reason reactive.Reason) {
 	if ended, _ := r.ending.Get(); ended && r.has {

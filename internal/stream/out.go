@@ -77,6 +77,21 @@ type lastStep[T any] struct {
 	terminal *Terminal
 }
 
+// takeAll is emit with no steps before it, and so with nothing to look up per item.
+func (l *lastStep[T]) takeAll(items []T, c *Cursor) {
+	fn := l.fn
+	for i, item := range items[:min(int64(len(items)), c.Budget)] {
+		if c.stopped.Load() {
+			break
+		}
+		c.Taken = i + 1
+		if err := fn(item); err != nil {
+			l.terminal.Fail(err)
+		}
+	}
+	c.Budget -= int64(c.Taken)
+}
+
 // Mapped returns an Out that sends fn's results to out.
 //
 //go:noinline
@@ -134,6 +149,10 @@ func (o *Out[T]) emit(items []T, c *Cursor) {
 		o.bulk.TakeAll(items, c)
 		return
 	}
+	if o.steps == nil && o.last != nil {
+		o.last.takeAll(items, c)
+		return
+	}
 items:
 	for i := 0; i < len(items) && !c.stopped.Load(); {
 		item := items[i]
@@ -147,14 +166,15 @@ items:
 				continue items
 			}
 		}
-		if last := o.last; last != nil { // its demand is unbounded
+		if last := o.last; last != nil {
 			if err := last.fn(item); err != nil {
 				last.terminal.Fail(err)
 			}
-		} else if o.exit(item) {
-			if c.Budget--; c.Budget == 0 {
-				return
-			}
+		} else if !o.exit(item) {
+			continue
+		}
+		if c.Budget--; c.Budget == 0 {
+			return
 		}
 	}
 }
