@@ -31,8 +31,13 @@ var ErrDSN = errors.New("jdbc: cannot read the DSN: write user:password@tcp(host
 //
 // Its sessions work in UTC and UTF-8, and refuse values that do not fit. No error
 // shows the password. The rest of this package also takes a *sql.DB of your own.
-func Open(ctx context.Context, dsn string) (*sql.DB, error) {
-	db, password, err := openPool(strings.TrimSpace(dsn))
+func Open(ctx context.Context, dsn string) (*sql.DB, error) { return open(ctx, dsn, true) }
+
+// OpenExisting is [Open], but refuses a SQLite file that is missing, where Open creates it.
+func OpenExisting(ctx context.Context, dsn string) (*sql.DB, error) { return open(ctx, dsn, false) }
+
+func open(ctx context.Context, dsn string, create bool) (*sql.DB, error) {
+	db, password, err := openPool(strings.TrimSpace(dsn), create)
 	if err != nil {
 		return nil, hide(err, password)
 	}
@@ -43,7 +48,7 @@ func Open(ctx context.Context, dsn string) (*sql.DB, error) {
 	return db, nil
 }
 
-func openPool(dsn string) (db *sql.DB, password string, err error) {
+func openPool(dsn string, create bool) (db *sql.DB, password string, err error) {
 	scheme, rest, _ := strings.Cut(dsn, ":")
 	isURL := strings.HasPrefix(rest, "//")
 	switch scheme = strings.ToLower(scheme); {
@@ -52,7 +57,7 @@ func openPool(dsn string) (db *sql.DB, password string, err error) {
 	case isURL && (scheme == "mysql" || scheme == "mariadb"):
 		return openMySQLURL(dsn)
 	case scheme == "sqlite" && !strings.Contains(rest, "@tcp("):
-		db, err = openSQLite(strings.TrimPrefix(rest, "//"))
+		db, err = openSQLite(strings.TrimPrefix(rest, "//"), create)
 		return db, "", err
 	}
 	return openMySQL(dsn, nil)
@@ -118,7 +123,7 @@ func openPostgres(dsn string) (*sql.DB, string, error) {
 	return db, password, err
 }
 
-func openSQLite(file string) (*sql.DB, error) {
+func openSQLite(file string, create bool) (*sql.DB, error) {
 	file, options, _ := strings.Cut(file, "?")
 	if file == "" || file == ":memory:" {
 		return nil, errors.New("jdbc: sqlite: needs a file's name, as each connection would have a memory of its own")
@@ -126,6 +131,15 @@ func openSQLite(file string) (*sql.DB, error) {
 	query, err := url.ParseQuery(options)
 	if err != nil {
 		return nil, ErrDSN
+	}
+	switch {
+	case create:
+	case strings.HasPrefix(file, "file:"):
+		query.Set("mode", cmp.Or(query.Get("mode"), "rw"))
+	default:
+		if _, err := os.Stat(file); err != nil {
+			return nil, fmt.Errorf("jdbc: connect: no SQLite database: %w", err)
+		}
 	}
 	for _, pragma := range [][2]string{{"busy_timeout", "5000"}, {"foreign_keys", "1"}} {
 		if !strings.Contains(options, pragma[0]) {

@@ -40,7 +40,7 @@ type run[T any] struct {
 	laneErr, intakeErr, upstreamErr error
 }
 
-func newRun[T any](ctx context.Context, w *Writer[T]) (*run[T], error) {
+func newRun[T any](ctx context.Context, w *Writer[T], acks bool) (*run[T], error) {
 	table, fill, err := w.prepare(ctx)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
@@ -62,6 +62,9 @@ func newRun[T any](ctx context.Context, w *Writer[T]) (*run[T], error) {
 	r.changed = make(bell, 1)
 	for range r.config.writers {
 		r.lanes = append(r.lanes, &lane[T]{run: r, wake: make(bell, 1)})
+	}
+	if acks {
+		ctx = ack.Promise(ctx)
 	}
 	r.ctx = reactive.WithScope(ctx, r.scope)
 	return r, nil

@@ -1,11 +1,14 @@
 package jdbc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 type operation uint8
@@ -42,6 +45,7 @@ type shapes struct {
 	config config
 	seed   maphash.Seed
 	mask   []byte // a byte for each column, and one for a delete
+	folded []byte
 	last   *shape
 	known  map[string]*shape
 }
@@ -73,13 +77,37 @@ func (s *shapes) finish(d *draft) error {
 	if shape.keyed {
 		for _, column := range s.table.Key {
 			v := d.values[column]
-			if v.form >= formText {
+			switch v.form {
+			case formText:
+				v.bits = maphash.Bytes(s.seed, s.fold(&s.table.Columns[column], v.in(d.text)))
+			case formBytes:
 				v.bits = maphash.Bytes(s.seed, v.in(d.text))
 			}
 			d.key = maphash.Comparable(s.seed, d.key^v.bits)
 		}
 	}
 	return nil
+}
+
+// fold returns what all spellings of a key have in common, since a database may
+// take several for one: a UUID in any case, or text under a collation. Different
+// keys that fold alike only keep their order too.
+func (s *shapes) fold(c *Column, key []byte) []byte {
+	switch {
+	case c.collated && s.config.mergeKeys:
+		return nil // only the server knows its collation
+	case c.Kind == Decimal && c.Precision == 0:
+		return bytes.TrimRight(key, ".0")
+	case c.collated, c.Kind != Text && c.Kind != Other:
+		return key
+	}
+	s.folded = s.folded[:0]
+	for _, r := range view(key) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			s.folded = utf8.AppendRune(s.folded, unicode.ToLower(r))
+		}
+	}
+	return s.folded
 }
 
 // of returns the row's shape, and remembers it as the last.

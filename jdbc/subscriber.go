@@ -24,7 +24,8 @@ type Subscriber[E any] struct {
 
 // Subscriber prepares a run. It acks a T that is an envelope, or embeds a ticket.
 func (w *Writer[T]) Subscriber(ctx context.Context) (*Subscriber[T], error) {
-	r, err := newRun(ctx, w)
+	ticketOf := ack.TicketOf[T]()
+	r, err := newRun(ctx, w, ticketOf != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +35,7 @@ func (w *Writer[T]) Subscriber(ctx context.Context) (*Subscriber[T], error) {
 		e.Discarded(reason) // the run's ticket may be newer than the item's own
 	}
 	next := func(item T) { r.receive(ack.Envelope[T]{Value: item}) }
-	if ticketOf := ack.TicketOf[T](); ticketOf != nil {
+	if ticketOf != nil {
 		current := new(T)
 		next = func(item T) {
 			*current = item
@@ -46,7 +47,7 @@ func (w *Writer[T]) Subscriber(ctx context.Context) (*Subscriber[T], error) {
 
 // AckedSubscriber prepares a run that takes envelopes.
 func (w *Writer[T]) AckedSubscriber(ctx context.Context) (*Subscriber[ack.Envelope[T]], error) {
-	r, err := newRun(ctx, w)
+	r, err := newRun(ctx, w, true)
 	if err != nil {
 		return nil, err
 	}

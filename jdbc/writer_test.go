@@ -1,10 +1,13 @@
 package jdbc_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -369,4 +372,29 @@ func TestBadOptionsPanic(t *testing.T) {
 	} {
 		wantError(t, reactive.Try(func() error { call(); return nil }), "jdbc."+name+":")
 	}
+}
+
+func TestKeyKeepsItsOrderHoweverItIsSpelled(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		const other, lower = "00000000-0000-4000-8000-000000000001", "6f9619ff-8b86-4011-b42d-00c04fc964ff"
+		key := map[string]string{testenv.SQLite: "TEXT COLLATE NOCASE", testenv.MySQL: "CHAR(36)"}[db.Kind]
+		table := create(t, db, "id "+cmp.Or(key, "UUID")+" PRIMARY KEY, n INT")
+		apply(t, table, []string{"n=1 id=" + other, "delete id=" + strings.ToUpper(lower), "n=2 id=" + lower}, jdbc.MergeKeys())
+		wantRows(t, db, "SELECT n FROM t ORDER BY n", "1", "2")
+	})
+}
+
+func TestOpenExistingCreatesNoFile(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "typo.db")
+	for _, scheme := range []string{"sqlite:", "sqlite:file:"} {
+		_, err := jdbc.OpenExisting(t.Context(), scheme+file)
+		wantError(t, err, "jdbc: connect")
+		if _, err := os.Stat(file); !errors.Is(err, os.ErrNotExist) {
+			t.Fatal(scheme, "left a file:", err)
+		}
+	}
+	open(t, "sqlite:"+file)
+	db, err := jdbc.OpenExisting(t.Context(), "sqlite:"+file)
+	must(t, err)
+	must(t, db.Close())
 }

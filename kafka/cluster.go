@@ -69,6 +69,9 @@ func (c Cluster) endpoint(tune func(*sarama.Config)) (endpoint, error) {
 		if strings.Contains(addr, "://") {
 			return endpoint{}, errors.New("kafka: a broker address is host:port, with no scheme in front")
 		}
+		if strings.Contains(addr, "@") { // not quoted, as it may hold a password
+			return endpoint{}, errors.New("kafka: a broker address is host:port, with no login in front; give that as SASL")
+		}
 		if _, _, err := net.SplitHostPort(addr); err != nil {
 			addr = net.JoinHostPort(strings.Trim(addr, "[]"), "9092")
 		}

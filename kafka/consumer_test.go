@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -342,5 +343,12 @@ func TestRecordsDroppedByAStrategyAreDone(t *testing.T) {
 	}))
 	if f.wantCommitted(0, 500); seen == 500 {
 		t.Fatal("nothing was dropped")
+	}
+}
+
+func TestLoginInABrokerAddressIsNotShown(t *testing.T) {
+	_, err := kafka.NewConsumer(kafka.Brokers("ann:hunter2@127.0.0.1:1"), "g", []string{"t"})
+	if wantError(t, err, "SASL"); strings.Contains(err.Error(), "hunter2") {
+		t.Fatal(err)
 	}
 }

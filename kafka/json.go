@@ -3,6 +3,8 @@ package kafka
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"errors"
 
 	"github.com/sluice/sluice/ack"
@@ -13,9 +15,12 @@ var (
 	errNull      = errors.New("the record's value is null")
 )
 
+// jsonOptions are json.Unmarshal's, except that it would turn broken text into U+FFFD.
+var jsonOptions = jsonv2.JoinOptions(json.DefaultOptionsV1(), jsontext.AllowInvalidUTF8(false))
+
 // JSON decodes a record's value into a T, for Flux.TryMap. A value that does
-// not decode is a bad record. So are null and a tombstone, which would
-// otherwise pass for a T of zeros.
+// not decode, or is not valid UTF-8, is a bad record. So are null and a
+// tombstone, which would otherwise pass for a T of zeros.
 func JSON[T any](m Message) (ack.Envelope[T], error) {
 	return ack.TryMap(decodeJSON[T])(m)
 }
@@ -27,7 +32,7 @@ func decodeJSON[T any](record *Record) (value T, err error) {
 	case string(bytes.TrimSpace(record.Value)) == "null":
 		err = errNull
 	default:
-		err = json.Unmarshal(record.Value, &value)
+		err = jsonv2.Unmarshal(record.Value, &value, jsonOptions)
 	}
 	return value, ack.Bad(err)
 }

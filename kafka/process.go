@@ -55,7 +55,7 @@ func ProcessEach[T any](
 		panic("kafka.ProcessEach: fn is nil")
 	}
 	call := func(ctx context.Context, value T) (struct{}, error) { return struct{}{}, fn(ctx, value) }
-	return Process(records, workers, ordering, call, options...).ForEach(ctx, func(e ack.Envelope[struct{}]) error {
+	return Process(records, workers, ordering, call, options...).ForEach(ack.Promise(ctx), func(e ack.Envelope[struct{}]) error {
 		e.Ack()
 		return nil
 	})

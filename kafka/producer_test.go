@@ -2,13 +2,17 @@ package kafka_test
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -104,4 +108,76 @@ func TestProducerWritesAllBeforeARecordThatIsTooLarge(t *testing.T) {
 	records := flux.Just(numbered(0), &kafka.Record{Value: make([]byte, 2<<20)}, numbered(2))
 	wantError(t, f.producer().Write(patient(t), records), "over the producer's limit")
 	f.wantToRead("0")
+}
+
+// A lossyDialer's connections drop some of the brokers' answers to writes.
+type lossyDialer struct{ writes *atomic.Int32 }
+
+type lossyConn struct {
+	net.Conn
+	lossyDialer
+	lose atomic.Bool
+}
+
+func (d lossyDialer) Dial(network, addr string) (net.Conn, error) {
+	conn, err := net.Dial(network, addr)
+	return &lossyConn{Conn: conn, lossyDialer: d}, err
+}
+
+func (c *lossyConn) Write(request []byte) (int, error) {
+	if kmsg.Key(binary.BigEndian.Uint16(request[4:])) == kmsg.Produce {
+		n := c.writes.Add(1)
+		c.lose.Store(n == 3 || n == 8 || n == 9)
+	}
+	return c.Conn.Write(request)
+}
+
+func (c *lossyConn) Read(answer []byte) (int, error) {
+	n, err := c.Conn.Read(answer)
+	if c.lose.Load() {
+		return 0, io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+func TestProducerWritesOnceWhenAnAnswerIsLost(t *testing.T) {
+	f := newFixture(t, 3)
+	cluster, writes := f.cluster(), new(atomic.Int32)
+	cluster.Configure = func(c *sarama.Config) { c.Net.Proxy.Enable, c.Net.Proxy.Dialer = true, lossyDialer{writes} }
+	p, err := kafka.NewProducer(cluster, f.topic, kafka.MaxUnconfirmed(100, 1<<20))
+	must(t, err)
+	must(t, p.Write(patient(t), flux.Range(1, 2000).Map(numbered)))
+	count, last := 0, map[int32]int{}
+	must(t, f.consumer(kafka.UntilEnd()).Records().ForEach(patient(t), func(m kafka.Message) error {
+		defer m.Ack()
+		i, _ := strconv.Atoi(string(m.Value.Value))
+		if count++; i <= last[m.Value.Partition] {
+			return fmt.Errorf("%d came after %d", i, last[m.Value.Partition])
+		}
+		last[m.Value.Partition] = i
+		return nil
+	}))
+	if count != 2000 || writes.Load() < 9 {
+		t.Fatal(count, "records in", writes.Load(), "writes")
+	}
+}
+
+func TestProducerAsASubscriber(t *testing.T) {
+	f := newFixture(t, 1)
+	s, err := f.producer().Subscriber(patient(t))
+	must(t, err)
+	failure := errors.New("upstream")
+	flux.Concat(flux.Range(0, 3).Map(numbered), flux.Error[*kafka.Record](failure)).Subscribe(s.Context(), s)
+	if err := s.Wait(); !errors.Is(err, failure) {
+		t.Fatal(err)
+	}
+	f.wantToRead("0 1 2")
+
+	ctx, cancel := context.WithCancel(patient(t))
+	unused, err := f.producer().AckedSubscriber(ctx)
+	must(t, err)
+	cancel()
+	if err := unused.Wait(); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"github.com/sluice/sluice/ack"
 )
 
 var (
@@ -54,8 +56,10 @@ func (s *session) watchProgress(ctx context.Context, stop context.CancelCauseFun
 			return
 		}
 		s.wake() // what others have collected may have made room
+		// In this order, or a last fetch between the two would pass for delivered.
+		allFetched := s.untilEnd && !slices.ContainsFunc(s.owned, s.hasMore)
 		load := s.survey()
-		allOut := s.untilEnd && load.queued == 0 && !slices.ContainsFunc(s.owned, s.hasMore)
+		allOut := allFetched && load.queued == 0
 		stalled := clock.read(load, s.starved.Load() || allOut && s.out.Requested() > 0)
 		s.wantsAck.Store(stalled > 0)
 		switch {
@@ -137,7 +141,8 @@ func (r *run) neverAcked(load load) error {
 const abortGrace = 500 * time.Millisecond
 
 // drain waits for the records in flight. A rebalance, a cancel and a failure
-// wait for a bounded time; a graceful end waits as long as there is progress.
+// wait for a bounded time. A graceful end waits as long as there is progress, and
+// so does a stage's cancel while the subscriber keeps its [ack.Promise].
 // Meanwhile save is called at the commit interval, and may call the wait off.
 func (r *run) drain(membership context.Context, save func(context.Context) (hopeless bool)) {
 	defer r.draining.Store(false)
@@ -148,7 +153,7 @@ func (r *run) drain(membership context.Context, save func(context.Context) (hope
 		r.draining.Store(true)
 		load := r.survey()
 		stalled := clock.read(load, true)
-		aborted := r.ctx.Err() != nil || r.failure.Load() != nil || load.anyAbandoned
+		aborted := r.failure.Load() != nil || (r.ctx.Err() != nil || load.anyAbandoned) && !ack.Promised(r.ctx)
 		graceful := r.ending.Err() != nil && !aborted && membership.Err() == nil
 		if graceful {
 			began = time.Now()

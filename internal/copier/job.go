@@ -50,7 +50,7 @@ func Open(ctx context.Context, config Config) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := jdbc.Open(ctx, config.DSN)
+	db, err := jdbc.OpenExisting(ctx, config.DSN)
 	if err != nil {
 		return nil, err
 	}
