@@ -63,20 +63,21 @@ func ForEach[T any](ctx context.Context, src Source[T], fn func(T) error) error 
 // ToSlice collects all items. With an error it returns those that came before.
 func ToSlice[T any](ctx context.Context, src Source[T]) ([]T, error) {
 	c := new(collector[T])
-	c.open(ctx, "ToSlice")
-	src.Attach(&c.Run, stream.FuncAndBulk(func(item T) bool {
+	b := &c.end
+	b.open(ctx, "ToSlice")
+	src.Attach(&b.Run, stream.FuncAndBulk(func(item T) bool {
 		c.items = append(c.items, item)
-		if c.Watching() && ctx.Err() != nil {
-			c.Cancel()
+		if b.Watching() && ctx.Err() != nil {
+			b.Cancel()
 		}
 		return true
-	}, c), c)
-	err := c.wait()
+	}, c), b)
+	err := b.wait()
 	return c.items, err
 }
 
 type collector[T any] struct {
-	blocking
+	end   blocking // not embedded: each promoted method is compiled per element type
 	items []T
 }
 

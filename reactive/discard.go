@@ -96,14 +96,16 @@ func NewDiscard[T any](hook *Hook, scope *Scope) Discard[T] {
 	if hook == nil && !mayHoldType[T, Discardable]() {
 		return nil
 	}
-	return func(item T, reason Reason) {
-		for h := hook; h != nil; h = h.next {
-			members(item, h.accepts, func(member any) {
-				scope.Report(Try(func() error { h.call(member, reason); return nil }))
-			})
-		}
-		scope.Report(Try(func() error { Settle(item, reason); return nil }))
+	return func(item T, reason Reason) { discard(hook, scope, item, reason) }
+}
+
+func discard(hook *Hook, scope *Scope, item any, reason Reason) {
+	for h := hook; h != nil; h = h.next {
+		members(item, h.accepts, func(member any) {
+			scope.Report(Try(func() error { h.call(member, reason); return nil }))
+		})
 	}
+	scope.Report(Try(func() error { Settle(item, reason); return nil }))
 }
 
 // Settle tells a [Discardable] item, or each such member of a batch, that it

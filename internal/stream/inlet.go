@@ -20,7 +20,7 @@ type Inlet[T any] struct {
 }
 
 // Init prepares the inlet, which calls waker after each item and at the end.
-func (in *Inlet[T]) Init(run *Run, waker interface{ Wake() }, prefetch int) {
+func (in *Inlet[T]) Init[_ lazy](run *Run, waker interface{ Wake() }, prefetch int) {
 	in.waker, in.prefetch, in.Discard = waker, prefetch, DiscardOf[T](run)
 	in.due = Replenish(prefetch)
 }
@@ -31,7 +31,7 @@ func Replenish(prefetch int) int { return prefetch - prefetch/4 }
 // Out returns the Out to attach upstream to, with the inlet as its Down.
 //
 //go:noinline
-func (in *Inlet[T]) Out() Out[T] {
+func (in *Inlet[T]) Out[_ lazy]() Out[T] {
 	return FuncAndBulk(func(item T) bool {
 		in.Queue.Push(item)
 		in.waker.Wake()
@@ -40,7 +40,7 @@ func (in *Inlet[T]) Out() Out[T] {
 }
 
 // PassiveOut is Out, marked [Passive] if waking the pump runs no user code.
-func (in *Inlet[T]) PassiveOut(passive bool) Out[T] {
+func (in *Inlet[T]) PassiveOut[_ lazy](passive bool) Out[T] {
 	out := in.Out()
 	if passive {
 		out.bulk = (*passiveInlet[T])(in)
@@ -72,7 +72,7 @@ func (in *Inlet[T]) OnEnd(end error) {
 }
 
 // Ended reports whether upstream has ended and its items are all consumed.
-func (in *Inlet[T]) Ended() (ended bool, end error) {
+func (in *Inlet[T]) Ended[_ lazy]() (ended bool, end error) {
 	if ended, end = in.ending.Get(); ended && in.Queue.Len() == 0 {
 		return true, end
 	}
@@ -80,10 +80,10 @@ func (in *Inlet[T]) Ended() (ended bool, end error) {
 }
 
 // Pop removes the oldest item. Follow it with Consumed once it is dealt with.
-func (in *Inlet[T]) Pop() (T, bool) { return in.Queue.Pop() }
+func (in *Inlet[T]) Pop[_ lazy]() (T, bool) { return in.Queue.Pop() }
 
 // Count notes n consumed items, and returns how many to request now.
-func (in *Inlet[T]) Count(n int) int64 {
+func (in *Inlet[T]) Count[_ lazy](n int) int64 {
 	if in.due -= n; in.due > 0 {
 		return 0
 	}
@@ -93,7 +93,7 @@ func (in *Inlet[T]) Count(n int) int64 {
 }
 
 // Consumed notes n consumed items, and asks upstream for more when it is time.
-func (in *Inlet[T]) Consumed(n int) {
+func (in *Inlet[T]) Consumed[_ lazy](n int) {
 	if request := in.Count(n); request > 0 && !in.Cancelled() {
 		in.Request(request)
 	}
@@ -101,14 +101,14 @@ func (in *Inlet[T]) Consumed(n int) {
 
 // EmitRun emits one run of at most limit items, asks upstream for more when it
 // is time, and returns how many it emitted.
-func (in *Inlet[T]) EmitRun(p *Pump, out *Out[T], limit int) int {
+func (in *Inlet[T]) EmitRun[_ lazy](p *Pump, out *Out[T], limit int) int {
 	n := in.EmitQueued(p, out, min(limit, in.due))
 	in.Consumed(n)
 	return n
 }
 
 // EmitQueued is EmitRun for an owner that makes the requests itself.
-func (in *Inlet[T]) EmitQueued(p *Pump, out *Out[T], limit int) int {
+func (in *Inlet[T]) EmitQueued[_ lazy](p *Pump, out *Out[T], limit int) int {
 	run := in.Queue.Peek()
 	if len(run) == 0 || !p.Ready() {
 		return 0

@@ -78,7 +78,7 @@ type lastStep[T any] struct {
 }
 
 // takeAll is emit with no steps before it, and so with nothing to look up per item.
-func (l *lastStep[T]) takeAll(items []T, c *Cursor) {
+func (l *lastStep[T]) takeAll[_ lazy](items []T, c *Cursor) {
 	fn := l.fn
 	for i, item := range items[:min(int64(len(items)), c.Budget)] {
 		if c.stopped.Load() {
@@ -109,7 +109,7 @@ func Filtered[T any](out Out[T], keep func(T) bool, discard reactive.Discard[T])
 }
 
 // IsPassive reports whether emitting a run to o calls no user code.
-func (o Out[T]) IsPassive() bool {
+func (o Out[T]) IsPassive[_ lazy]() bool {
 	_, ok := o.bulk.(Passive)
 	return ok
 }
@@ -118,7 +118,7 @@ func (o Out[T]) IsPassive() bool {
 // demand. Call Next once per subscription: it may allocate.
 //
 //go:noinline
-func (o Out[T]) Next() func(T) bool {
+func (o Out[T]) Next[_ lazy]() func(T) bool {
 	if o.steps == nil && o.last == nil {
 		return o.exit
 	}
@@ -144,7 +144,7 @@ func (o Out[T]) Next() func(T) bool {
 
 // emit sends items, one through all steps before the next, while c allows. It
 // repeats the loop of Next because a call per item would cost as much as a stage.
-func (o *Out[T]) emit(items []T, c *Cursor) {
+func (o *Out[T]) emit[_ lazy](items []T, c *Cursor) {
 	if o.bulk != nil {
 		o.bulk.TakeAll(items, c)
 		return

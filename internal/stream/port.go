@@ -145,7 +145,7 @@ func (p *Port[T]) End(end error) {
 type Flattener interface{ Flattener() }
 
 // NeverWaits reports whether a stream may be emitted to o from the loop that feeds it.
-func (o Out[T]) NeverWaits() bool {
+func (o Out[T]) NeverWaits[_ lazy]() bool {
 	_, flattens := o.bulk.(Flattener)
 	return flattens || o.IsPassive()
 }

@@ -14,6 +14,10 @@ type Down interface {
 	OnEnd(end error)
 }
 
+// lazy makes a method generic, as flux.Lazy does. A plain method is compiled for
+// every element type, used or not, with up to three wrappers.
+type lazy interface{ struct{} }
+
 // Mode says what makes a source emit.
 type Mode uint8
 
@@ -89,7 +93,7 @@ func Named[T any](s Source[T], name string) Source[T] {
 }
 
 // Attach subscribes. It does not panic.
-func (s Source[T]) Attach(run *Run, out Out[T], down Down) {
+func (s Source[T]) Attach[_ lazy](run *Run, out Out[T], down Down) {
 	if run.Observer != nil {
 		run, out, down = tap(nameOf(s), run, out, down)
 	}
