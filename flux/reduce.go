@@ -25,8 +25,9 @@ func (f Flux[T]) Collect[R any](seed func() R, fn func(sofar R, item T) R) Mono[
 }
 
 // Count is the number of items. It requests everything, and neither holds,
-// discards nor acks an item.
-func (f Flux[T]) Count[_ Lazy]() Mono[int] { return Mono[int]{operators.Count(f.src)} }
+// discards nor acks an item. Only what is inside a group or window is discarded,
+// as filtered.
+func (f Flux[T]) Count[_ Lazy]() Mono[int] { return Mono[int]{operators.Count(leftUnread(f.src))} }
 
 // CollectList is all items in one slice. It requests and holds everything, and
 // discards it on an error or cancellation.

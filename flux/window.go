@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
 )
@@ -11,8 +12,8 @@ import (
 // An UnreadOption is what [MaxUnread] returns.
 type UnreadOption struct{ n int }
 
-// MaxUnread sets how many items may wait in groups or windows that have no
-// subscriber yet. The default is 65,536.
+// MaxUnread sets how many items may wait in groups or windows that nobody
+// is reading. The default is 65,536.
 func MaxUnread(n int) UnreadOption {
 	check.Positive("MaxUnread", "n", n)
 	return UnreadOption{n}
@@ -25,15 +26,27 @@ func (UnreadOption) windowCut()                     {}
 type Group[K comparable, T any] struct {
 	Key K
 	Flux[T]
-	part reactive.Discardable
 }
 
-// Discarded implements [reactive.Discardable]: a group that a stage such as Filter
-// discards has its items discarded for the same reason.
-func (g Group[K, T]) Discarded(reason reactive.Reason) {
-	if g.part != nil {
-		g.part.Discarded(reason)
+// Discarded implements [reactive.Discardable]: a group or window that a stage such
+// as Filter discards has its items discarded for the same reason. Any other Flux
+// holds no items, and ignores it.
+func (f Flux[T]) Discarded(reason reactive.Reason) { stream.Discarded(f.src, reason) }
+
+// A nested item is a Flux or a Group.
+type nested interface{ leaveUnread() }
+
+func (f Flux[T]) leaveUnread() { f.Discarded(reactive.Filtered) }
+
+// leftUnread is for a stage that forgets its items, and so will read no group or window.
+func leftUnread[T any](src operators.Source[T]) operators.Source[T] {
+	if _, ok := any((*T)(nil)).(nested); !ok { // a pointer has the methods of T, and needs no allocation
+		return src
 	}
+	return operators.Map(src, func(item T) T {
+		any(item).(nested).leaveUnread()
+		return item
+	})
 }
 
 // GroupBy emits a [Group] for each new key, and gives it the items with that key.
@@ -42,16 +55,18 @@ func (g Group[K, T]) Discarded(reason reactive.Reason) {
 // cancelled; the others are discarded.
 //
 // It reads up to 256 items ahead, and waits while as many more are held for groups
-// whose subscribers have no demand. Groups that nobody reads yet, such as those
-// beyond FlatMap's [Concurrency] or behind the first with [Ordered], hold up to
-// [MaxUnread] items in all. If they are still full a second later, it fails with
-// reactive.ErrOverflow and names that limit.
+// whose subscribers have no demand. Groups that nobody reads yet hold up to
+// [MaxUnread] items in all: those beyond FlatMap's [Concurrency], behind the first
+// with [Ordered], or in a Zip that waits for another group. If they stay full, it
+// fails with reactive.ErrOverflow and names that limit: after a second if every
+// reader is waiting for items, and after a minute if one may yet come.
 //
-// A blocking call on a group is safe in ForEach, Map or a range loop, but not in
-// the function of FlatMap or ConcatMap, which must return the group's stream.
+// A blocking call on a group works in ForEach, Map, [Call] or a range loop. In the
+// function of FlatMap or ConcatMap it would wait for itself, so the call and the
+// stream fail with an error that says so.
 func (f Flux[T]) GroupBy[K comparable, G Group[K, T]](key func(T) K, options ...UnreadOption) Flux[G] {
 	return Flux[G]{operators.GroupBy(f.src, key, cutting("GroupBy", options).Limit, func(p operators.Part[K, T]) G {
-		return G{Key: p.Key, Flux: Flux[T]{p.Source()}, part: p}
+		return G{Key: p.Key, Flux: Flux[T]{p.Source()}}
 	})}
 }
 
@@ -64,10 +79,8 @@ func windows[T any, W Flux[T]](src operators.Source[T], rule operators.Rule[T], 
 // subscriber. If that leaves, the rest of the window is discarded.
 //
 // It reads up to 256 items ahead, and waits while as many more are held for want
-// of demand. Windows that were emitted and have no subscriber hold up to
-// [MaxUnread] items in all. If they are still full a minute later, it fails with
-// reactive.ErrOverflow and names that limit. As with GroupBy, the function of
-// FlatMap or ConcatMap must not wait for its window.
+// of demand. Windows that nobody reads, and blocking calls on a window, are as in
+// GroupBy.
 func (f Flux[T]) Window[W Flux[T]](n int, options ...WindowOption) Flux[W] {
 	check.Positive("Window", "n", n)
 	config := cutting("Window", options)

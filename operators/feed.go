@@ -23,6 +23,7 @@ type feed[T any] struct {
 	buffer []T
 	slice  int // items to pull from a Sync source at a time
 	most   int
+	leg    *stream.Leg // set if its pump reads all inputs in lockstep
 }
 
 // input is a feed of any type.
@@ -33,6 +34,7 @@ type input interface {
 	// ended is for after an empty run.
 	ended() (bool, error)
 	depth() int
+	asLeg() *stream.Leg
 	Cancel()
 	release(reactive.Reason)
 }
@@ -53,6 +55,17 @@ func prefetchFor(traits stream.Traits, prefetch int) int {
 func (f *feed[T]) open(p *stream.Pump, src Source[T], prefetch int) *feed[T] {
 	return f.openIn(p.Run, p, src, prefetch)
 }
+
+// openLeg is open for one of the inputs of stage.
+func (f *feed[T]) openLeg(p *stream.Pump, stage *stream.Lockstep, src Source[T], prefetch int) *feed[T] {
+	if src.Traits.Mode == stream.Sync { // it has no part of a splitter in it
+		return f.open(p, src, prefetch)
+	}
+	f.leg = stage.Leg(p.Run)
+	return f.openIn(&f.leg.Run, p, src, prefetch)
+}
+
+func (f *feed[T]) asLeg() *stream.Leg { return f.leg }
 
 func (f *feed[T]) openIn(run *stream.Run, p *stream.Pump, src Source[T], prefetch int) *feed[T] {
 	f.most, f.slice = prefetchFor(src.Traits, prefetch), 1

@@ -1,21 +1,16 @@
 package operators
 
 import (
-	"time"
-
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/reactive"
 )
-
-// groupPatience is how long GroupBy waits at its limit for a subscriber.
-const groupPatience = time.Second
 
 // GroupBy emits what wrap makes of each group of items with the same key. At
 // most limit items wait in groups that have no subscriber; zero means the default.
 func GroupBy[T any, K comparable, G any](src Source[T], key func(T) K, limit int, wrap func(Part[K, T]) G) Source[G] {
 	check.NotNil("GroupBy", "key", key != nil)
 	return split("GroupBy", src, limit, wrap, func(s *splitter[K, T]) {
-		s.lasting, s.patience, s.router = true, groupPatience, &grouper[K, T]{s, key, map[K]*part[K, T]{}}
+		s.lasting, s.router = true, &grouper[K, T]{s, key, map[K]*part[K, T]{}}
 	})
 }
 

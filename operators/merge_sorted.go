@@ -24,7 +24,7 @@ func MergeSorted[T any](sources []Source[T], compare func(a, b T) int, config So
 		m := &sortedMerge[T]{Sorting: config, next: out.Next()}
 		m.Init(run, down, m)
 		var feeds []feed[T]
-		feeds, m.inputs = openAll(&m.Pump, sources, config.Prefetch)
+		feeds, m.inputs = openAll(&m.Pump, &m.lockstep, sources, config.Prefetch)
 		for i := range feeds {
 			m.hungry = append(m.hungry, &rankedFeed[T]{&feeds[i], i})
 		}
@@ -38,10 +38,11 @@ type sortedMerge[T any] struct {
 	stream.Pump
 	inputs
 	Sorting
-	next    func(T) bool
-	heads   feedHeap[T]
-	hungry  []*rankedFeed[T] // those with no item at hand
-	delayed []error
+	next     func(T) bool
+	heads    feedHeap[T]
+	hungry   []*rankedFeed[T] // those with no item at hand
+	delayed  []error
+	lockstep stream.Lockstep
 }
 
 func (m *sortedMerge[T]) Drain() {
@@ -53,8 +54,12 @@ func (m *sortedMerge[T]) Drain() {
 			m.Finish(errors.Join(m.delayed...))
 		}
 		if len(m.heads.feeds) == 0 || len(m.hungry) > 0 && !m.Eager || !m.Ready() {
+			if len(m.hungry) > 0 && m.Ready() {
+				m.lockstep.Await(m.hungry[0].leg)
+			}
 			return
 		}
+		m.lockstep.Await(nil)
 		least := m.heads.feeds[0]
 		least.taken++
 		if m.Spend(m.next(least.run[least.taken-1])); least.taken < len(least.run) {

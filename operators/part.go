@@ -17,17 +17,22 @@ var (
 type Part[K comparable, T any] struct{ *part[K, T] }
 
 type part[K comparable, T any] struct {
-	port   stream.Port[T]
-	Key    K
-	hub    *splitter[K, T]
-	state  atomic.Uint32 // a [reactive.Reason] if it was dropped, or one of the below
-	marked atomic.Bool   // it is in the hub's events
+	port  stream.Port[T]
+	Key   K
+	hub   *splitter[K, T]
+	state atomic.Uint32 // a [reactive.Reason] if it was dropped, or one of the below
+	mark  atomic.Uint32
+	holds atomic.Bool // its queue has items, so that a request needs the hub
+	node  stream.Node[T]
 
-	inTurn bool // its subscriber reads it only after the older parts
+	// For a blocking call during the offer.
+	gate  atomic.Pointer[chan struct{}]
+	stuck atomic.Bool
 
 	// For the hub's owner.
 	tally                 *int // the hub's count that its queued items are in
 	reading, closed, gone bool
+	inTurn                bool // its reader reads it only after the older parts
 	end                   error
 	prev, next            *part[K, T]
 }
@@ -38,16 +43,24 @@ const (
 	partOpen
 )
 
+// The marks of a part. With any but the first, the hub will look at it.
+const (
+	unmarked = iota
+	inEvents
+	offered
+)
+
 // Source returns the part's items, for one subscriber.
-func (p *part[K, T]) Source() Source[T] { return stream.New(p.hub.name, stream.Traits{}, p.attach) }
+func (p *part[K, T]) Source() Source[T] { return p.node.Source() }
 
 func (p *part[K, T]) attach(run *stream.Run, out stream.Out[T], down stream.Down) {
 	switch {
+	case run.Scope != p.hub.Run.Scope && run.Scope != nil && p.mark.Load() == offered:
+		p.afterOffer(run).Attach(run, out, down)
 	case p.state.CompareAndSwap(partFresh, partClaimed):
-		p.inTurn = run.InTurn != nil && run.InTurn != p.hub.Run.InTurn
 		p.port.Open(run, out, down, p)
 		p.state.Store(partOpen)
-		p.Wake()
+		p.notify()
 	case p.state.Load() < partClaimed:
 		Error[T](errPartDropped).Attach(run, out, down)
 	default:
@@ -58,13 +71,27 @@ func (p *part[K, T]) attach(run *stream.Run, out stream.Out[T], down stream.Down
 // Discarded drops the items of a part that has no subscriber, for this reason.
 func (p *part[K, T]) Discarded(reason reactive.Reason) {
 	if p.state.CompareAndSwap(partFresh, uint32(reason)) {
-		p.Wake()
+		p.notify()
 	}
 }
 
-// Wake has the hub look at the part.
+// Wake follows a request or a cancellation.
 func (p *part[K, T]) Wake() {
-	if p.state.Load() != partClaimed && !p.marked.Load() && p.marked.CompareAndSwap(false, true) {
+	if (p.holds.Load() || p.port.Stopped()) && p.state.Load() != partClaimed {
+		p.notify()
+	}
+}
+
+// hold must come before the hub reads the demand for queued items.
+func (p *part[K, T]) hold() {
+	if !p.holds.Load() {
+		p.holds.Store(true)
+	}
+}
+
+// notify has the hub look at the part.
+func (p *part[K, T]) notify() {
+	if p.mark.Load() == unmarked && p.mark.CompareAndSwap(unmarked, inEvents) {
 		p.hub.events.Push(p)
 		p.hub.Wake()
 	}

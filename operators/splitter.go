@@ -2,19 +2,13 @@ package operators
 
 import (
 	"cmp"
-	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/reactive"
 	"github.com/sluice/sluice/scheduler"
 )
-
-// DefaultMaxUnread is how many items may wait in groups or windows that have no
-// subscriber.
-const DefaultMaxUnread = 65_536
 
 // A router decides which part of a splitter gets which item.
 type router[K comparable, T any] interface {
@@ -41,39 +35,31 @@ type splitter[K comparable, T any] struct {
 	open   int // parts that take more items
 	ended  bool
 	end    error
-
-	backlog, maxBacklog int // items queued in parts that are being read
-	unread, maxUnread   int // items queued in the others
-	shown               atomic.Int64
-
-	// lasting is set if parts end only with the stream, so that one which waits
-	// for its turn is not being read.
-	lasting bool
-
-	// At maxUnread a subscriber may be on its way, so the splitter waits a while.
-	patience time.Duration
-	clock    clock
-	givesUp  time.Duration // zero unless it is waiting
+	stuck  error // user code waited for a part, in the loop that feeds it
+	shown  atomic.Int64
+	room[K, T]
 }
 
 // split returns the stream of the parts that start's router makes.
 func split[K comparable, T, G any](name string, src Source[T], limit int, wrap func(Part[K, T]) G, start func(*splitter[K, T])) Source[G] {
 	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[G], down stream.Down) {
 		attach := func(_ *stream.Run, out stream.Out[*part[K, T]], down stream.Down) {
-			s := &splitter[K, T]{name: name, maxUnread: cmp.Or(limit, DefaultMaxUnread), maxBacklog: prefetchFor(src.Traits, 0), clock: newClock()}
+			s := &splitter[K, T]{name: name}
+			s.maxUnread, s.maxBacklog, s.clock = cmp.Or(limit, DefaultMaxUnread), prefetchFor(src.Traits, 0), newClock()
 			s.InitHub(run, s)
 			if run.Probe != nil {
 				run.Gauge(func() int { return int(s.shown.Load()) }, s.maxUnread)
 			}
 			s.outer.Open(run, out, down, &s.Pump)
-			s.outer.Discard = nil // endOuter drops the parts
+			s.outer.Discard = nil // serveOuter drops the parts
 			start(s)
 			s.in.open(&s.Pump, src, 0)
 			s.Start()
 		}
 		parts := stream.Mapped(out, func(p *part[K, T]) G { return wrap(Part[K, T]{p}) })
 		if out.NeverWaits() {
-			attach(run, parts, down)
+			next := parts.Next()
+			attach(run, stream.Func(func(p *part[K, T]) bool { return offerPart(p, next) }), down)
 			return
 		}
 		// User code comes next. If it waits for a part, it must not hold up the
@@ -103,8 +89,12 @@ func (s *splitter[K, T]) work() error {
 	for {
 		s.serveOuter()
 		for p, ok := s.events.Pop(); ok; p, ok = s.events.Pop() {
-			p.marked.Store(false)
+			p.mark.Store(unmarked)
 			s.serve(p)
+		}
+		if s.stuck != nil && !s.ended {
+			s.finish(s.stuck)
+			continue
 		}
 		if s.ended {
 			s.in.release(stream.ReasonFor(s.end))
@@ -122,7 +112,7 @@ func (s *splitter[K, T]) work() error {
 			if !s.router.route(run) {
 				return nil
 			}
-			s.givesUp = 0
+			s.stalled = false
 		} else if ended, end := s.in.ended(); ended {
 			s.finish(end)
 		} else {
@@ -139,7 +129,7 @@ func (s *splitter[K, T]) serveOuter() {
 		s.live.each(func(p *part[K, T]) { p.Discarded(reactive.Cancelled) })
 		s.outer.End(stream.ErrCancelled)
 	} else if s.ended && s.outer.Queue.Len() == 0 {
-		s.outer.End(s.end)
+		s.outer.End(cmp.Or(s.end, s.stuck))
 	}
 }
 
@@ -159,33 +149,27 @@ func (s *splitter[K, T]) serve(p *part[K, T]) {
 		}
 		return
 	case !p.reading:
-		p.reading = true
-		s.recount(p)
+		s.admit(p)
 	}
-	p.port.Flush()
-	*p.tally -= queued - p.port.Queue.Len()
+	if queued > 0 {
+		p.hold()
+		p.port.Flush()
+		*p.tally -= queued - p.port.Queue.Len()
+	}
 	if p.port.Stopped() || p.closed && p.port.Queue.Len() == 0 {
-		*p.tally -= p.port.Queue.Len()
+		s.churns = s.churns || !p.closed
 		s.retire(p)
+		s.dismiss(p)
 		p.port.End(p.end)
+	} else if queued > 0 && p.port.Queue.Len() == 0 {
+		p.holds.Store(false)
 	}
 }
 
 func (s *splitter[K, T]) retire(p *part[K, T]) {
 	s.shut(p)
 	p.gone = true
-	if s.live.remove(p); s.live.first != nil {
-		s.recount(s.live.first)
-	}
-}
-
-// recount moves the items of a part to the backlog, if it is now being read.
-func (s *splitter[K, T]) recount(p *part[K, T]) {
-	if p.reading && (!s.lasting || !p.inTurn || p == s.live.first) {
-		*p.tally -= p.port.Queue.Len()
-		p.tally = &s.backlog
-		s.backlog += p.port.Queue.Len()
-	}
+	s.live.remove(p)
 }
 
 func (s *splitter[K, T]) shut(p *part[K, T]) {
@@ -207,6 +191,7 @@ func (s *splitter[K, T]) close(p *part[K, T], end error) {
 
 func (s *splitter[K, T]) newPart(key K) *part[K, T] {
 	p := &part[K, T]{Key: key, hub: s, tally: &s.unread}
+	p.node.Init(s.name, p.attach, p)
 	s.live.add(p)
 	s.open++
 	return p
@@ -222,7 +207,9 @@ func (s *splitter[K, T]) announce(p *part[K, T]) {
 func (s *splitter[K, T]) place(p *part[K, T], item T) {
 	if p.reading && !p.gone {
 		if !p.port.Send(item) {
-			*p.tally++
+			if *p.tally++; p.port.Queue.Len() == 1 {
+				s.serve(p)
+			}
 		}
 	} else if state := p.state.Load(); p.gone || state != partFresh && state < partClaimed {
 		s.in.Discard.Item(item, dropReason(state))
@@ -237,26 +224,6 @@ func dropReason(state uint32) reactive.Reason {
 		return reactive.Reason(state)
 	}
 	return reactive.Cancelled
-}
-
-// hasRoom reports whether one more item may be placed.
-func (s *splitter[K, T]) hasRoom() bool { return s.backlog < s.maxBacklog && s.unread < s.maxUnread }
-
-// stall follows a refusal for want of room, and reports whether it ended the stream.
-func (s *splitter[K, T]) stall() bool {
-	if s.backlog > 0 { // a subscriber is slow, and the next may follow it
-		s.givesUp = 0
-		return false
-	}
-	if s.givesUp == 0 {
-		s.givesUp = s.clock.now() + s.patience
-	}
-	if !s.clock.reached(&s.Pump, s.givesUp) {
-		return false
-	}
-	s.finish(fmt.Errorf("%w: %s: %d items wait in streams that nobody is reading; read more of them at once (FlatMap with a higher flux.Concurrency), or raise flux.MaxUnread",
-		reactive.ErrOverflow, s.name, s.unread))
-	return true
 }
 
 func (s *splitter[K, T]) finish(end error) {

@@ -2,14 +2,9 @@ package operators
 
 import (
 	"math"
-	"time"
 
 	"github.com/sluice/sluice/reactive"
 )
-
-// windowPatience is how long Window waits at its limit for a subscriber. It is
-// long, since windows may well wait in a queue behind a slow stage.
-const windowPatience = time.Minute
 
 // Window emits what wrap makes of each stretch of items, which ends where config
 // or rule say. The rule may be nil.
@@ -23,7 +18,7 @@ func Window[T, W any](src Source[T], rule Rule[T], config Cutting, wrap func(Sou
 		if rule != nil {
 			w.judge = rule()
 		}
-		s.patience, s.router = windowPatience, w
+		s.router = w
 		w.deadline.open(&s.Pump, config)
 	})
 }

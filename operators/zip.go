@@ -11,8 +11,8 @@ import (
 // so on until either ends. A prefetch of zero means the default.
 func Zip[A, B, R any](a Source[A], b Source[B], fn func(A, B) R, prefetch int) Source[R] {
 	check.NotNil("Zip", "fn", fn != nil)
-	return zipping(modeOf(a.Traits, b.Traits), prefetch, func(p *stream.Pump) (inputs, func(int) R) {
-		as, bs := new(feed[A]).open(p, a, prefetch), new(feed[B]).open(p, b, prefetch)
+	return zipping(modeOf(a.Traits, b.Traits), prefetch, func(p *stream.Pump, stage *stream.Lockstep) (inputs, func(int) R) {
+		as, bs := new(feed[A]).openLeg(p, stage, a, prefetch), new(feed[B]).openLeg(p, stage, b, prefetch)
 		return inputs{as, bs}, func(i int) R { return fn(as.run[i], bs.run[i]) }
 	})
 }
@@ -20,8 +20,8 @@ func Zip[A, B, R any](a Source[A], b Source[B], fn func(A, B) R, prefetch int) S
 // Zip3 is [Zip] for three sources.
 func Zip3[A, B, C, R any](a Source[A], b Source[B], c Source[C], fn func(A, B, C) R, prefetch int) Source[R] {
 	check.NotNil("Zip3", "fn", fn != nil)
-	return zipping(modeOf(a.Traits, b.Traits, c.Traits), prefetch, func(p *stream.Pump) (inputs, func(int) R) {
-		as, bs, cs := new(feed[A]).open(p, a, prefetch), new(feed[B]).open(p, b, prefetch), new(feed[C]).open(p, c, prefetch)
+	return zipping(modeOf(a.Traits, b.Traits, c.Traits), prefetch, func(p *stream.Pump, stage *stream.Lockstep) (inputs, func(int) R) {
+		as, bs, cs := new(feed[A]).openLeg(p, stage, a, prefetch), new(feed[B]).openLeg(p, stage, b, prefetch), new(feed[C]).openLeg(p, stage, c, prefetch)
 		return inputs{as, bs, cs}, func(i int) R { return fn(as.run[i], bs.run[i], cs.run[i]) }
 	})
 }
@@ -31,8 +31,8 @@ func ZipAll[T any, S ~[]T](sources []Source[T], prefetch int) Source[S] {
 	if len(sources) == 0 {
 		return Source[S]{}
 	}
-	return zipping(modeOfAll(sources), prefetch, func(p *stream.Pump) (inputs, func(int) S) {
-		feeds, all := openAll(p, sources, prefetch)
+	return zipping(modeOfAll(sources), prefetch, func(p *stream.Pump, stage *stream.Lockstep) (inputs, func(int) S) {
+		feeds, all := openAll(p, stage, sources, prefetch)
 		return all, func(i int) S {
 			row := make(S, len(feeds))
 			for column := range feeds {
@@ -43,19 +43,19 @@ func ZipAll[T any, S ~[]T](sources []Source[T], prefetch int) Source[S] {
 	})
 }
 
-func openAll[T any](p *stream.Pump, sources []Source[T], prefetch int) ([]feed[T], inputs) {
+func openAll[T any](p *stream.Pump, stage *stream.Lockstep, sources []Source[T], prefetch int) ([]feed[T], inputs) {
 	feeds, all := make([]feed[T], len(sources)), make(inputs, len(sources))
 	for i, src := range sources {
-		all[i] = feeds[i].open(p, src, prefetch)
+		all[i] = feeds[i].openLeg(p, stage, src, prefetch)
 	}
 	return feeds, all
 }
 
-func zipping[R any](traits stream.Traits, prefetch int, open func(*stream.Pump) (inputs, func(row int) R)) Source[R] {
+func zipping[R any](traits stream.Traits, prefetch int, open func(*stream.Pump, *stream.Lockstep) (inputs, func(row int) R)) Source[R] {
 	return stream.New("Zip", traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
 		z := &zip[R]{next: out.Next()}
 		z.Init(run, down, z)
-		z.inputs, z.combine = open(&z.Pump)
+		z.inputs, z.combine = open(&z.Pump, &z.lockstep)
 		z.gauge(run, prefetch)
 		z.Start()
 	})
@@ -64,14 +64,16 @@ func zipping[R any](traits stream.Traits, prefetch int, open func(*stream.Pump) 
 type zip[R any] struct {
 	stream.Pump
 	inputs
-	combine func(row int) R
-	next    func(R) bool
+	lockstep stream.Lockstep
+	combine  func(row int) R
+	next     func(R) bool
 }
 
 func (z *zip[R]) Drain() {
 	for !z.Stopped() {
 		rows, over := math.MaxInt, false
 		var failure error
+		var awaited *stream.Leg
 		for _, in := range z.inputs {
 			n := in.available()
 			if rows = min(rows, n); n > 0 {
@@ -79,12 +81,14 @@ func (z *zip[R]) Drain() {
 			}
 			if ended, end := in.ended(); ended && failure == nil {
 				over, failure = true, end
+			} else if awaited == nil && z.Ready() {
+				awaited = in.asLeg()
 			}
 		}
 		if over {
 			z.Finish(failure)
 		}
-		if rows == 0 || !z.Ready() {
+		if z.lockstep.Await(awaited); rows == 0 || !z.Ready() {
 			return
 		}
 		z.emit(rows)

@@ -92,10 +92,10 @@ func TestEveryOperatorHasARow(t *testing.T) {
 }
 
 // A method with no type parameter of its own is compiled for every element
-// type, used or not, with all that it calls.
-func TestEveryMethodButSubscribeIsGeneric(t *testing.T) {
+// type, used or not, with all that it calls. Only an interface is worth that.
+func TestEveryMethodOutsideAnInterfaceIsGeneric(t *testing.T) {
 	for _, e := range exports(t) {
-		if (e.receiver == "Flux" || e.receiver == "Mono") && e.Name.Name != "Subscribe" && e.Type.TypeParams == nil {
+		if (e.receiver == "Flux" || e.receiver == "Mono") && e.Name.Name != "Subscribe" && e.Name.Name != "Discarded" && e.Type.TypeParams == nil {
 			t.Errorf("%s.%s needs a type parameter; [_ Lazy] will do", e.receiver, e.Name.Name)
 		}
 	}

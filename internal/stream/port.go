@@ -60,6 +60,9 @@ func (p *Port[T]) Ready() bool { return p.Queue.Len() == 0 && p.wanted() }
 
 func (p *Port[T]) wanted() bool { return p.requested.Load() > p.used && !p.stopped.Load() }
 
+// Run returns the subscriber's run.
+func (p *Port[T]) Run() *Run { return p.run }
+
 // Over reports whether End was called.
 func (p *Port[T]) Over() bool { return p.over }
 

@@ -39,6 +39,8 @@ type Run struct {
 	// InTurn is the nearest stage downstream that subscribes to many streams and
 	// reads them one after the other, so that a lack of demand may be for good.
 	InTurn *Pump
+	// Leg is the nearest input downstream of a stage that reads several in lockstep.
+	Leg *Leg
 	// InBody is true while a Sync pipeline runs the body of the caller's range
 	// loop, whose panic is the caller's own.
 	InBody *bool

@@ -71,6 +71,25 @@ type node[T any] struct {
 	call   CallFunc[T]              // set if the source is just this call
 	stored []T
 	count  int
+	holder reactive.Discardable // of items that wait for the source's one subscriber
+}
+
+// A Node is a source that lives inside the holder of its items.
+type Node[T any] struct{ node node[T] }
+
+// Init is [New] for a node. The holder is told when the source is discarded.
+func (n *Node[T]) Init(name string, attach func(*Run, Out[T], Down), holder reactive.Discardable) {
+	n.node.name, n.node.attach, n.node.holder = name, attach, holder
+}
+
+// Source returns the node as a source.
+func (n *Node[T]) Source() Source[T] { return Source[T]{node: &n.node} }
+
+// Discarded tells the holder of a source's items, if it has one, that nobody will read them.
+func Discarded[T any](s Source[T], reason reactive.Reason) {
+	if s.node != nil && s.node.holder != nil {
+		s.node.holder.Discarded(reason)
+	}
 }
 
 // New returns a source that calls attach for each subscription. As a real call

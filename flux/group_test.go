@@ -1,0 +1,171 @@
+package flux_test
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
+	"github.com/sluice/sluice/sink"
+)
+
+func waitsForItself(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "waits for itself")
+}
+
+// asParts is src as groups and as windows.
+func asParts(src ints) []flux.Flux[ints] {
+	return []flux.Flux[ints]{src.GroupBy(modulo(2)).Map(groupFlux), src.Window(2)}
+}
+
+func TestBlockingOnAPart(t *testing.T) {
+	timelines(t, map[string]func(*testing.T){
+		"in the function of FlatMap it fails at once, even if the error is ignored": func(t *testing.T) {
+			for _, src := range []ints{flux.Range(0, 10), bursts()} {
+				groups := src.GroupBy(modulo(2)).FlatMap(func(g intGroup) ints {
+					items, err := g.ToSlice(t.Context())
+					if !waitsForItself(err) {
+						t.Errorf("ToSlice gave %v", err)
+					}
+					return flux.FromSlice(items)
+				})
+				windows := src.Window(2).ConcatMap(func(w ints) ints {
+					n, _ := w.Count().Await(t.Context())
+					return flux.Just(n).Filter(func(n int) bool { return n > 0 })
+				})
+				for _, f := range []ints{groups, windows} {
+					unbounded(f).ExpectErrorMatch("waits for itself", waitsForItself).At(0).Verify(t)
+				}
+			}
+		},
+		"through another goroutine it fails after a minute": func(t *testing.T) {
+			unbounded(flux.Range(0, 10).Window(2).FlatMap(func(w ints) ints {
+				_, _ = flux.AwaitAll(t.Context(), w.Count(), flux.Value(1))
+				return flux.Empty[int]()
+			})).ExpectErrorMatch("waits for itself", waitsForItself).Verify(t)
+		},
+		"a goroutine may read it while the function is slow": func(t *testing.T) {
+			var readers sync.WaitGroup
+			sizes := make([]int, 2)
+			_, err := flux.Range(0, 10).GroupBy(modulo(2)).FlatMap(func(g intGroup) ints {
+				readers.Go(func() { sizes[g.Key], _ = g.Count().Await(t.Context()) })
+				time.Sleep(30 * second)
+				return flux.Empty[int]()
+			}).ToSlice(t.Context())
+			if readers.Wait(); err != nil || !slices.Equal(sizes, []int{5, 5}) {
+				t.Errorf("got %v, %v", sizes, err)
+			}
+		},
+		"inside Call it works": func(t *testing.T) {
+			for _, parts := range asParts(flux.Range(0, 4)) {
+				unbounded(parts.FlatMapMono(func(part ints) flux.Mono[int] { return flux.Call(part.Count().Await) })).
+					ExpectNext(2, 2).ExpectComplete().Verify(t)
+			}
+		},
+	})
+}
+
+// oneIn gives every n-th item the key 1, and the others 0.
+func oneIn(n int) func(int) int {
+	return func(v int) int { return 1 - min(1, v%n) }
+}
+
+func wantCount(t *testing.T, f ints, want int) {
+	t.Helper()
+	if got, err := f.Count().Await(t.Context()); got != want || err != nil {
+		t.Errorf("got %d items and %v, want %d", got, err, want)
+	}
+}
+
+func zipPair(pair []intGroup) ints { return flux.Zip(pair[0].Flux, pair[1].Flux, user.plus) }
+
+func TestPartsInLockstep(t *testing.T) {
+	timelines(t, map[string]func(*testing.T){
+		"Zip of uneven groups finishes, or names the limit": func(t *testing.T) {
+			zipped := func(n int, options ...flux.UnreadOption) flux.Mono[int] {
+				return flux.Range(0, n).GroupBy(oneIn(1000), options...).Buffer(2).FlatMap(zipPair).Count()
+			}
+			unbounded(zipped(50_000)).ExpectNext(50).ExpectComplete().At(0).Verify(t)
+			unbounded(zipped(100_000)).ExpectErrorMatch("MaxUnread", namesMaxUnread).At(second).Verify(t)
+			unbounded(zipped(100_000, flux.MaxUnread(100_000))).ExpectNext(100).ExpectComplete().Verify(t)
+		},
+		"so does MergeSorted": func(t *testing.T) {
+			merged := flux.Range(0, 50_000).GroupBy(oneIn(1000)).Buffer(2).FlatMap(func(pair []intGroup) ints {
+				return flux.MergeSorted([]ints{pair[0].Flux, pair[1].PublishOn(scheduler.Single())}, cmp.Compare[int])
+			})
+			unbounded(merged.Count()).ExpectNext(50_000).ExpectComplete().Verify(t)
+		},
+		"so does Zip of two long windows": func(t *testing.T) {
+			zipped := flux.Range(0, 8000).Window(2000).Buffer(2).ConcatMap(func(pair []ints) ints { return flux.Zip(pair[0], pair[1], user.plus) })
+			unbounded(zipped.Count()).ExpectNext(4000).ExpectComplete().Verify(t)
+		},
+		"a slow subscriber of the Zip is no error": func(t *testing.T) {
+			zipped := flux.Range(0, 4000).GroupBy(func(v int) int { return v / 1000 % 2 }, flux.MaxUnread(1500)).Buffer(2).FlatMap(zipPair)
+			wantCount(t, zipped.DelayElements(time.Hour), 2000)
+		},
+		"nor is a slow partner": func(t *testing.T) {
+			zipped := flux.Range(0, 2000).GroupBy(oneIn(1000), flux.MaxUnread(10)).FlatMap(func(g intGroup) ints {
+				return flux.Zip(g.Flux, flux.Interval(time.Hour), user.plus)
+			})
+			wantCount(t, zipped, 2000)
+		},
+	})
+}
+
+func TestGroupShapes(t *testing.T) {
+	timelines(t, map[string]func(*testing.T){
+		"100,000 keys name the limit, or finish with enough concurrency": func(t *testing.T) {
+			groups := flux.Range(0, 100_000).GroupBy(selfOf)
+			unbounded(groups.FlatMap(groupSize).Count()).ExpectErrorMatch("MaxUnread", namesMaxUnread).At(second).Verify(t)
+			unbounded(groups.FlatMap(groupSize, flux.Concurrency(100_000)).Count()).ExpectNext(100_000).ExpectComplete().Verify(t)
+		},
+		"PublishOn before and in the groups": func(t *testing.T) {
+			on := scheduler.Single()
+			all := flux.Range(0, 9000).GroupBy(modulo(7)).PublishOn(on).FlatMap(func(g intGroup) ints { return g.PublishOn(on) })
+			unbounded(all.Count()).ExpectNext(9000).ExpectComplete().Verify(t)
+		},
+		"a subscriber that comes late is waited for": func(t *testing.T) {
+			late := flux.Range(0, 100).GroupBy(modulo(2), flux.MaxUnread(10)).FlatMap(func(g intGroup) ints {
+				return g.DelaySubscription(time.Duration(g.Key) * 30 * second)
+			})
+			unbounded(late.Count()).ExpectNext(100).ExpectComplete().Verify(t)
+		},
+		"so is a slow stage after Take": func(t *testing.T) {
+			firsts := flux.Range(0, 100).GroupBy(modulo(5), flux.MaxUnread(10)).ConcatMap(func(g intGroup) ints { return g.Take(1).DelayElements(30 * second) })
+			unbounded(firsts.Take(5)).ExpectNext(0, 1, 2, 3, 4).ExpectComplete().Verify(t)
+		},
+		"an ignored group names the limit": func(t *testing.T) {
+			ignored := flux.Range(0, 100).GroupBy(modulo(2), flux.MaxUnread(10)).FlatMap(func(intGroup) ints { return flux.Empty[int]() })
+			unbounded(ignored).ExpectErrorMatch("MaxUnread", namesMaxUnread).Verify(t)
+		},
+		"the first group that is read in turn may be slow": func(t *testing.T) {
+			odd := flux.Range(0, 2000).GroupBy(modulo(2), flux.MaxUnread(10)).Filter(func(g intGroup) bool { return g.Key == 1 })
+			wantCount(t, odd.FlatMap(groupFlux, flux.Ordered()).DelayElements(time.Hour), 1000)
+		},
+		"a window that is discarded has its items discarded": func(t *testing.T) {
+			unbounded(flux.Range(0, 1000).Window(2, flux.MaxUnread(10)).Count()).ExpectNext(500).ExpectComplete().Verify(t)
+			wantCount(t, flux.Range(0, 1000).GroupBy(modulo(7), flux.MaxUnread(10)).Count().Flux(), 1)
+			var filtered []int
+			ctx := reactive.WithDiscard(t.Context(), func(v int, _ reactive.Reason) { filtered = append(filtered, v) })
+			kept, err := flux.Range(0, 4).Window(2).Skip(1).ConcatMap(selfOf).ToSlice(ctx)
+			if !slices.Equal(kept, []int{2, 3}) || !slices.Equal(filtered, []int{0, 1}) || err != nil {
+				t.Errorf("kept %v, discarded %v, %v", kept, filtered, err)
+			}
+		},
+		"a cancelled run ends a blocking call on a window": func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), second)
+			defer cancel()
+			src := flux.Create(sink.Buffer(0), func(ctx context.Context, s *sink.Sink[int]) error { s.Next(1); <-ctx.Done(); return nil })
+			err := src.Window(2).ForEach(ctx, func(w ints) error { _, err := w.ToSlice(t.Context()); return err })
+			if err == nil {
+				t.Error("got no error")
+			}
+		},
+	})
+}

@@ -1,0 +1,154 @@
+package operators
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sluice/sluice/internal/queue"
+	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
+)
+
+// DefaultMaxUnread is how many items may wait in groups or windows that nobody
+// is reading.
+const DefaultMaxUnread = 65_536
+
+// How long a splitter waits at that limit: briefly if only more items could free
+// a reader, and long if one may be on its way.
+const (
+	briefPatience = time.Second
+	longPatience  = time.Minute
+)
+
+// room is a splitter's account of its queued items. Those of a slow reader are
+// the backlog, for which it waits without end. The others are unread, and only
+// reading on can bring them a reader.
+type room[K comparable, T any] struct {
+	backlog, maxBacklog int
+	unread, maxUnread   int
+
+	// lasting is set if parts end only with the stream, so that one which waits
+	// for its turn is not being read.
+	lasting bool
+	turns   queue.FIFO[*part[K, T]] // such parts, the one being read first
+
+	couplings map[*stream.Lockstep]*coupling[K, T]
+	crossed   map[*stream.Lockstep]*coupling[K, T] // those with parts in several legs
+
+	churns  bool // a reader has left its part early, and so may take another
+	clock   clock
+	stalled bool
+	since   time.Duration
+}
+
+// A coupling is the parts that one stage such as Zip reads, and the leg of each.
+type coupling[K comparable, T any] struct {
+	legs  map[*part[K, T]]*stream.Leg
+	first *stream.Leg
+}
+
+// hasRoom reports whether one more item may be placed.
+func (r *room[K, T]) hasRoom() bool { return r.backlog < r.maxBacklog && r.unread < r.maxUnread }
+
+// recount moves the items of a part to the count that they now belong in.
+func (r *room[K, T]) recount(p *part[K, T], read bool) {
+	*p.tally -= p.port.Queue.Len()
+	if p.tally = &r.unread; read && (!p.inTurn || *r.turns.At(0) == p) {
+		p.tally = &r.backlog
+	}
+	*p.tally += p.port.Queue.Len()
+}
+
+// admit takes note of a part's reader.
+func (s *splitter[K, T]) admit(p *part[K, T]) {
+	run := p.port.Run()
+	p.reading, p.inTurn = true, s.lasting && run.InTurn != nil && run.InTurn != s.Run.InTurn
+	if p.inTurn {
+		s.turns.Push(p)
+	}
+	s.recount(p, true)
+	for leg := run.Leg; leg != nil && leg != s.Run.Leg; leg = leg.Outer {
+		if s.couplings == nil {
+			s.couplings, s.crossed = map[*stream.Lockstep]*coupling[K, T]{}, map[*stream.Lockstep]*coupling[K, T]{}
+		}
+		c := s.couplings[leg.Of]
+		if c == nil {
+			c = &coupling[K, T]{map[*part[K, T]]*stream.Leg{}, leg}
+			s.couplings[leg.Of] = c
+		}
+		if c.legs[p] = leg; leg != c.first && s.crossed[leg.Of] == nil {
+			s.crossed[leg.Of] = c
+			leg.Of.Watch(&s.Pump)
+		}
+	}
+}
+
+// dismiss undoes admit for a part that is gone.
+func (s *splitter[K, T]) dismiss(p *part[K, T]) {
+	*p.tally -= p.port.Queue.Len()
+	for s.turns.Len() > 0 && (*s.turns.At(0)).gone {
+		if s.turns.Pop(); s.turns.Len() > 0 && !(*s.turns.At(0)).gone {
+			s.recount(*s.turns.At(0), true)
+		}
+	}
+	for leg := p.port.Run().Leg; leg != nil && leg != s.Run.Leg; leg = leg.Outer {
+		c := s.couplings[leg.Of]
+		if delete(c.legs, p); len(c.legs) == 0 {
+			delete(s.couplings, leg.Of)
+			delete(s.crossed, leg.Of)
+		}
+	}
+}
+
+// uncouple counts as unread each part whose reader is waiting for another part.
+func (r *room[K, T]) uncouple() {
+	for _, c := range r.crossed {
+		for p := range c.legs {
+			r.recount(p, true)
+		}
+	}
+	for stage, c := range r.crossed {
+		awaited, starved := stage.Awaited(), false
+		for p, leg := range c.legs {
+			starved = starved || leg == awaited && !p.closed
+		}
+		for p, leg := range c.legs {
+			if starved && leg != awaited {
+				r.recount(p, false)
+			}
+		}
+	}
+}
+
+// stall follows a refusal for want of room. It reports whether there is room
+// after all, or it has ended the stream.
+func (s *splitter[K, T]) stall() bool {
+	if s.uncouple(); s.hasRoom() {
+		return true
+	}
+	if s.backlog > 0 { // a reader is slow, and the next may follow it
+		s.stalled = false
+		return false
+	}
+	if !s.stalled {
+		s.stalled, s.since = true, s.clock.now()
+	}
+	if !s.clock.reached(&s.Pump, s.since+briefPatience) || s.expectsReader() && !s.clock.reached(&s.Pump, s.since+longPatience) {
+		return false
+	}
+	s.finish(fmt.Errorf("%w: %s: %d items wait in streams that nobody is reading; read more of them at once (FlatMap with a higher flux.Concurrency), or raise flux.MaxUnread",
+		reactive.ErrOverflow, s.name, s.unread))
+	return true
+}
+
+// expectsReader is false if each part that was emitted has its reader, who is
+// waiting for items.
+func (s *splitter[K, T]) expectsReader() bool {
+	fresh, reading := 0, false
+	s.live.each(func(p *part[K, T]) {
+		if reading = reading || p.reading; p.state.Load() == partFresh {
+			fresh++
+		}
+	})
+	return s.churns || !reading || fresh > s.outer.Queue.Len()
+}
