@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [servers, explore, reactor]
+  build-tags: [servers, explore, reactor, browser]
   allow-parallel-runners: true
 
 linters:

@@ -11,7 +11,7 @@ SERVER_PACKAGES = $(shell go list -tags servers \
 
 TEST_ON_SERVERS := go test -tags servers -count=1 -parallel=8 -timeout=15m
 
-.PHONY: build demo test test-reactor test-servers lint bench
+.PHONY: build demo test test-browser test-reactor test-servers lint bench
 
 build: ## bin/sluice
 	go build -o bin/sluice ./cmd/sluice
@@ -22,6 +22,9 @@ demo: ## needs only Go
 test: ## needs only Go: Kafka and SQL are embedded
 	go test $(RACE) ./...
 	go test -C examples/gateway $(RACE) ./...
+
+test-browser: ## needs chromium on PATH: drives the lessons' page and the inspector's
+	go test -tags browser -count=1 -parallel=4 -timeout=5m ./internal/browser
 
 test-reactor: ## needs Java 17 and Maven: random pipelines on Sluice and on Project Reactor
 	go test -tags reactor -count=1 -v -run AgainstReactor ./internal/differential

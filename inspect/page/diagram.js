@@ -12,23 +12,21 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function bar(label, parts, total) {
-  const made = element("div", "bar", ...Object.entries(parts).map(([tone, size]) => {
+function gauge(label, parts, total) {
+  const bar = element("div", "bar", ...Object.entries(parts).map(([tone, size]) => {
     const part = element("i", tone);
     part.style.width = `${total > 0 ? (100 * size) / total : 0}%`;
     return part;
   }));
-  made.setAttribute("role", "img");
-  made.setAttribute("aria-label", label);
-  return made;
+  return element("div", "gauge", label, bar);
 }
 
 // The last interval while the stage lives, and its whole life afterwards.
-function timeBar(stage, before) {
+function timeGauge(stage, before) {
   const since = (field) => stage[field] - (stage.Live && before ? before[field] : 0);
   const parts = { working: since("Working"), "no-demand": since("WaitingForDemand"), "no-items": since("WaitingForItems") };
   const total = Object.values(parts).reduce((a, b) => a + b);
-  return bar(`working ${number(total && (100 * parts.working) / total)}% of the time`, parts, total);
+  return gauge(`working ${number(total && (100 * parts.working) / total)}%`, parts, total);
 }
 
 function card(stage, before, isBottleneck) {
@@ -37,19 +35,18 @@ function card(stage, before, isBottleneck) {
     stage.Subscriptions > 1 && `${number(stage.Live)} of ${number(stage.Subscriptions)} subscriptions live`, stage.Worker && `on ${stage.Worker}`];
   const queue = `queue ${number(stage.Queued)}${stage.Capacity > 0 ? ` of ${number(stage.Capacity)}` : ", no bound"}`;
   return element("div", `stage${isBottleneck ? " bottleneck" : ""}${stage.Live ? "" : " ended"}`,
-    element("h3", "", stage.Name, element("small", "", isBottleneck ? "bottleneck" : stage.Live ? "" : "ended")),
-    element("p", "", facts.filter(Boolean).join(" · ")),
+    element("div", "heading", element("h3", "", stage.Name),
+      (isBottleneck || !stage.Live) && element("small", "", isBottleneck ? "bottleneck" : "ended"),
+      element("p", "", facts.filter(Boolean).join(" · "))),
     stage.Item && element("p", "item", `item: ${stage.Item}`),
     stage.Error && element("p", "error", stage.Error),
-    timeBar(stage, before),
-    stage.Capacity && element("p", "", queue),
-    stage.Capacity > 0 && bar(queue, { queued: stage.Queued }, stage.Capacity));
+    element("div", "gauges", timeGauge(stage, before), stage.Capacity && gauge(queue, { queued: stage.Queued }, stage.Capacity)));
 }
 
 function edge(stage, before, seconds) {
   const rate = before ? (stage.Out - before.Out) / seconds : 0;
   const demand = stage.Demand > unbounded ? "unbounded" : `${number(stage.Demand)} requested`;
-  return element("div", "edge", element("span", "down", `${number(rate)} items/s ↓`), element("i", ""), element("span", "up", `↑ ${demand}`));
+  return element("div", "edge", element("span", rate ? "down" : "down still", `${number(rate)} items/s`), element("span", stage.Demand ? "up" : "up still", demand));
 }
 
 function diagram(pipeline, earlier, seconds) {

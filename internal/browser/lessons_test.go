@@ -53,7 +53,7 @@ func TestASliderChangesTheFiguresOfEveryLesson(t *testing.T) {
 				t.Fatal("this lesson is not in the table")
 			}
 			server, url := serve(t, lessons.All()...)
-			page := open(t, url+"#"+lesson.Name, wide)
+			page := open(t, url+"#"+lesson.Name, calm)
 			page.await("figure(%d, %q) > 0", want.lane, want.figure)
 			page.check(`text("#source") === %q`, lesson.Source)
 			page.check(`all("svg polyline").length === 2 * all(".lane").length`)
@@ -62,6 +62,7 @@ func TestASliderChangesTheFiguresOfEveryLesson(t *testing.T) {
 			page.await("figure(%d, %q) > %g * seconds() + 8", want.lane, want.figure, want.ceiling)
 			page.check(`text("#status") === ""`)
 			page.checkFits()
+			page.press("p")
 			page.adopt(narrow)
 			page.checkFits()
 
@@ -77,7 +78,7 @@ func TestASliderChangesTheFiguresOfEveryLesson(t *testing.T) {
 func TestTheKeyboardAloneWorksThePage(t *testing.T) {
 	t.Parallel()
 	server, url := serve(t, lessons.All()...)
-	page := open(t, url, wide)
+	page := open(t, url, calm)
 	page.await(`all(".lane").length === 1`)
 	page.press(kb.Tab + kb.Tab + kb.Enter)
 	page.await(`document.title.startsWith("overflow") && all(".lane").length === 4`)
@@ -101,7 +102,7 @@ func TestTheKeyboardAloneWorksThePage(t *testing.T) {
 func TestTheCrashButtonShowsLossAndRepeats(t *testing.T) {
 	t.Parallel()
 	_, url := serve(t, lessons.All()...)
-	page := open(t, url+"#polling", wide)
+	page := open(t, url+"#polling", calm)
 	page.await(`figure(2, "stored") > 2 && figure(3, "stored") > parseInt(text(".lane:nth-child(3) .origin").split("committed")[1]) + 1`)
 	page.do(chromedp.Click(chromedp.ID("crash")))
 	page.await(`figure(2, "lost") > 0 && text(".lane:nth-child(4) .note").includes("restarted")`)

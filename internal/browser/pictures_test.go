@@ -54,7 +54,6 @@ func TestPictures(t *testing.T) {
 
 func slowSave(ctx context.Context) error {
 	return flux.Range(0, 1<<30).
-		MapAsync(8, func(_ context.Context, n int) (int, error) { return n, nil }).
 		BufferTimeout(100, time.Second).
 		PublishOn(scheduler.BoundedElastic(), flux.Prefetch(8)).
 		DoOnNext(func([]int) { time.Sleep(20 * time.Millisecond) }).Name("save").
@@ -62,11 +61,11 @@ func slowSave(ctx context.Context) error {
 }
 
 func stuckPublish(ctx context.Context) error {
-	return flux.Merge(flux.Interval(time.Millisecond), flux.Interval(4*time.Millisecond)).
+	return flux.Interval(time.Millisecond).
 		OnBackpressure(sink.DropOldest(1000)).
 		PublishOn(scheduler.Single()).
 		DoOnNext(func(n int) {
-			if n > 500 {
+			if n == 384 {
 				<-ctx.Done()
 			}
 		}).Name("publish").

@@ -52,6 +52,7 @@ type look struct {
 
 var (
 	wide   = look{width: 1440, height: 900, scheme: "light"}
+	calm   = look{width: 1200, height: 800, scheme: "light", still: true} // cheap to draw without a GPU
 	narrow = look{width: 390, height: 844, scheme: "dark"}
 )
 

@@ -14,40 +14,41 @@ import (
 func pooled(ctx context.Context, lane *lab.Lane) error {
 	n := lane.Knob("workers")
 	pool := scheduler.NewWorkerPool(n, 16, scheduler.Wait)
-	return serve(ctx, lane, func(ctx context.Context, r lab.Item) (lab.Item, error) {
+	call := func(ctx context.Context, r request) (request, error) {
 		lane.Mark(r, lab.Waiting)
 		return r, pool.Do(ctx, func() error {
 			return backEnd(ctx, lane, r)
 		})
-	})
+	}
+	return serve(ctx, lane, call)
 }
 
 // A goroutine that waits costs next to nothing.
 func async(ctx context.Context, lane *lab.Lane) error {
-	return serve(ctx, lane, func(ctx context.Context, r lab.Item) (lab.Item, error) {
+	call := func(ctx context.Context, r request) (request, error) {
 		return r, backEnd(ctx, lane, r)
-	})
+	}
+	return serve(ctx, lane, call)
 }
 
-type handler = func(context.Context, lab.Item) (lab.Item, error)
-
+// Both admit 16 requests at once, and turn the rest away.
 func serve(ctx context.Context, lane *lab.Lane, h handler) error {
 	return flux.Create(sink.Drop(), lane.Produce).
 		MapAsync(15, h, flux.Unordered(), flux.Prefetch(1)).
-		ForEach(ctx, func(r lab.Item) error {
+		ForEach(ctx, func(r request) error {
 			lane.Finish(r)
 			return nil
 		})
 }
 
 // The first error cancels the other calls.
-func all(ctx context.Context, calls []flux.Mono[string]) (int, error) {
+func all(ctx context.Context, calls monos) (int, error) {
 	values, err := flux.AwaitAll(ctx, calls...)
 	return len(values), err
 }
 
-// Every call has its say.
-func settled(ctx context.Context, calls []flux.Mono[string]) (n int, err error) {
+// Every call runs to its end.
+func settled(ctx context.Context, calls monos) (n int, err error) {
 	for _, result := range flux.AwaitSettled(ctx, calls...) {
 		if result.Err != nil {
 			err = result.Err
@@ -57,3 +58,9 @@ func settled(ctx context.Context, calls []flux.Mono[string]) (n int, err error) 
 	}
 	return n, err
 }
+
+type (
+	request = lab.Item
+	handler = func(context.Context, request) (request, error)
+	monos   = []flux.Mono[string]
+)

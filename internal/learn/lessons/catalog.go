@@ -36,7 +36,7 @@ func All() []*lab.Lesson {
 		Run:    compare(strategies, overflow),
 		Script: lab.Script{Length: 5 * time.Second},
 	}, {
-		Name: "drain", Title: "One counter in place of a lock",
+		Name: "drain", Title: "Who owns the drain loop",
 		Summary: "Whoever takes the work-in-progress (WIP) counter from 0 to 1 owns the loop. Anyone else queues an item, " +
 			"leaves a mark and returns, and the owner goes round again for them.",
 		Try:   "Pause and step, until one goroutine delivers the other's item.",
@@ -57,7 +57,7 @@ func All() []*lab.Lesson {
 			"Committing after the write repeats some. Offsets in the transaction do neither.",
 		Try: "Press Crash, and watch the counts from the tables.",
 		Knobs: []lab.Knob{
-			rate(12, 50), delay("Delay of an INSERT", 300), size("prefetch", "Prefetch", 8), oneOrFour("Strategy", steps),
+			rate(12, 50), delay("INSERT delay", 300), size("prefetch", "Prefetch", 8), oneOrFour("Strategy", steps),
 		}, LagUnit: records, Crashes: true,
 		Run:    inShop(shop.SlowTable, steps, polling),
 		Script: lab.Script{Length: 9 * time.Second, CrashAt: 5 * time.Second},

@@ -11,31 +11,39 @@ import (
 )
 
 // Two goroutines feed one subscriber, whose calls must not
-// overlap. Neither waits for a lock. Inside Next, each does:
+// overlap. Neither waits for the other. Next does this:
 //
-//	if loop.Enter() {     // WIP 0 to 1: the loop is mine
-//		for drain(); !loop.Leave(); drain() {
-//		}                   // WIP was 2: go round again
-//	}                     // else WIP is 2: the owner will do it
+//	queue.Push(item)
+//	if loop.Enter() { // WIP 0 to 1; else it leaves a mark
+//		drain()
+//		for !loop.Leave() { // WIP 1 to 0; else it found one
+//			drain()
+//		}
+//	}
 func drain(ctx context.Context, lane *lab.Lane) error {
-	produce := func(ctx context.Context, s *sink.Sink[lab.Item]) error {
+	both := func(ctx context.Context, s *itemSink) error {
 		var producers sync.WaitGroup
-		for seed, name := range []string{"A", "B"} {
-			producers.Go(func() {
-				lane.As("goroutine " + name)
-				dice := rand.New(rand.NewPCG(uint64(seed), 1))
-				for lane.Sleep(ctx, uneven(dice, 2*lane.Gap())) == nil {
-					lane.Offer(s) // calls s.Next
-				}
-			})
-		}
+		producers.Go(func() { produce(ctx, lane, s, 'A') })
+		producers.Go(func() { produce(ctx, lane, s, 'B') })
 		producers.Wait()
 		return ctx.Err()
 	}
 
 	// There is no scheduler: the loop's owner does the work.
-	return flux.Create(sink.Buffer(4), produce).
+	return flux.Create(sink.Buffer(4), both).
 		ForEach(ctx, func(item lab.Item) error {
 			return lane.Work(ctx, item)
 		})
+}
+
+type itemSink = sink.Sink[lab.Item]
+
+func produce(
+	ctx context.Context, lane *lab.Lane, s *itemSink, id rune,
+) {
+	lane.As("goroutine " + string(id))
+	dice := rand.New(rand.NewPCG(uint64(id-'A'), 1))
+	for lane.Sleep(ctx, uneven(dice, 2*lane.Gap())) == nil {
+		lane.Offer(s) // calls s.Next
+	}
 }

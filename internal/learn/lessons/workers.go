@@ -12,13 +12,13 @@ import (
 
 var orderings = []choice[kafka.Ordering]{
 	{"ByPartition", kafka.ByPartition}, // one at a time
-	{"ByKey", kafka.ByKey},             // one at a time for each key
+	{"ByKey", kafka.ByKey},             // one at a time per key
 	{"Unordered", kafka.Unordered},
 }
 
 var recoveries = []choice[bool]{
-	{"Commit the finished prefix", false},
-	{"Journal, and commit at once", true},
+	{"Commit the prefix", false},
+	{"Keep a journal", true},
 }
 
 func workers(

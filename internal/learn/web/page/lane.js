@@ -2,7 +2,7 @@ import { element, goroutineTone } from "./dom.js";
 
 const slotsShown = 16;
 const hopMillis = 260;
-const maxFlying = 40;
+const maxFlying = 16;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 // A Lane draws one pipeline: its state from each frame, and a moving token for each event.
@@ -13,6 +13,7 @@ export class Lane {
   #sky = element("div", "sky");
   #landings = new Map(); // when each item in the air comes down
   #drawn = new Map();
+  #hasInbox = false; // the subscriber has held items besides the one in hand
 
   constructor(lesson, index) {
     this.lesson = lesson;
@@ -22,11 +23,12 @@ export class Lane {
 
   draw(view) {
     const stages = view.Stages ?? [];
+    this.#hasInbox ||= Boolean(stages.at(-1)?.Working && stages.at(-1).Queued);
     this.#heading.textContent = view.Name;
     this.#update(this.#flow, [view.Origin, stages], () => [
       view.Origin && element("div", "origin", view.Origin),
       view.Origin && element("div", "edge feed"),
-      ...stages.flatMap((stage) => [box(stage), stage.Depth > 0 && edge(stage)]),
+      ...stages.flatMap((stage) => [box(stage, this.#hasInbox), stage.Depth > 0 && edge(stage)]),
     ]);
     const source = stages[0];
     this.#update(this.#below, [view.Cells, view.Figures, view.Note, source?.WIP, source?.Owner], () => [
@@ -77,7 +79,7 @@ function pathOf(event, places) {
   const other = places.get(event.Kind === "made" ? -1 : event.Depth - 1);
   if (event.Kind === "drop" && stage) {
     const side = stage.x + stage.width / 2;
-    return [[side - 22, stage.bottom - 16, 1], [side - 4, stage.bottom - 6, 1], [side + 2, stage.bottom + 22, 0.9], [side + 4, stage.bottom + 80, 0]];
+    return [[side - 22, stage.bottom - 16, 1], [side - 10, stage.bottom - 4, 1], [side - 4, stage.bottom + 24, 0.9], [side - 2, stage.bottom + 80, 0]];
   }
   if (!stage || !other) return null;
   if (event.Kind === "made") return between(stage.x - 16, other.bottom - 4, stage.top + 6);
@@ -86,24 +88,25 @@ function pathOf(event, places) {
   return null;
 }
 
-function box(stage) {
+function box(stage, hasInbox) {
   const holds = stage.Capacity || stage.Queued;
-  const bound = stage.Capacity > 0 ? ` / ${stage.Capacity}` : stage.Capacity < 0 ? " / ∞" : "";
+  const bound = stage.Capacity > 0 ? ` / ${stage.Capacity}` : stage.Capacity < 0 ? " / ∞" : " held";
   const made = element("div", `stage ${goroutineTone(stage.By)}${stage.Capacity > 0 && stage.Queued >= stage.Capacity ? " full" : ""}`,
     element("h3", "", element("span", "name", stage.Name),
       stage.Working && element("span", "slot working", stage.Working),
       stage.Dropped && element("small", "alarm", `−${stage.Dropped}`),
       holds && element("small", "", `${stage.Queued}${bound}`)),
     stage.By && element("small", "by", `on ${stage.By}`),
-    (stage.Capacity || stage.Depth === 0) && slots(stage));
+    (stage.Capacity || (stage.Depth === 0 && hasInbox)) && slots(stage));
   made.dataset.depth = stage.Depth;
   return made;
 }
 
 function slots({ Capacity: capacity, Queued: queued, Items: items }) {
   const count = capacity < 0 ? slotsShown : Math.min(slotsShown, capacity || queued);
-  return element("div", capacity ? "slots" : "slots inbox", ...Array.from({ length: count }, (_, at) => {
-    if (at === count - 1 && queued > count) return element("span", "slot more", `+${queued - at}`);
+  const overflows = queued > count; // the rest then takes the last two places
+  return element("div", capacity ? "slots" : "slots inbox", ...Array.from({ length: count - overflows }, (_, at) => {
+    if (overflows && at === count - 2) return element("span", "slot more", `+${queued - at}`);
     return element("span", at < queued ? "slot taken" : "slot", at < queued && items?.[at]);
   }));
 }
@@ -120,16 +123,16 @@ function counter({ WIP: wip, Owner: owner }) {
 }
 
 function cells(list, lesson) {
-  const shown = lesson.DrainLoop ? list.toSorted((a, b) => a.Label.localeCompare(b.Label)) : list;
+  const named = list.some((cell) => isNaN(cell.Label));
+  const shown = named ? list.toSorted((a, b) => a.Label.localeCompare(b.Label)) : list;
   const drawn = shown.map((cell) => {
     const marks = [cell.State, cell.Committed && "committed", cell.Journalled && "journalled"].filter(Boolean);
-    const made = element("li", `cell ${marks.join(" ")} ${lesson.DrainLoop ? goroutineTone(cell.Label) : ""}`, element("b", "", cell.Label), cell.Note);
+    const made = element("li", `cell ${marks.join(" ")} ${lesson.DrainLoop ? goroutineTone(cell.Label) : ""}`, element("b", "", cell.Label), cell.Note || (named && cell.State));
     made.title = marks.join(", ");
     return made;
   });
-  const kind = lesson.DrainLoop ? "callers" : lesson.Crashes ? "offsets" : "calls";
-  const legend = { callers: [], offsets: ["working", "done", "committed", "journalled"], calls: ["waiting", "working", "done", "failed", "cancelled"] }[kind];
+  const kind = lesson.DrainLoop ? "callers" : lesson.Crashes ? "offsets" : named ? "services" : "calls";
+  const legend = { offsets: ["working", "done", "committed", "journalled"], calls: ["waiting", "working", "done"] }[kind];
   return element("div", `strip ${kind}`, element("ol", "", ...drawn),
-    element("p", "legend", ...legend.filter((mark) => kind === "offsets" || list.some((cell) => cell.State === mark))
-      .map((mark) => element("span", "", element("i", `cell ${mark}`), mark))));
+    legend && element("p", "legend", ...legend.map((mark) => element("span", "", element("i", `cell ${mark}`), mark))));
 }

@@ -3,10 +3,13 @@ import { byId, element, forgetTones, goroutineTone } from "./dom.js";
 import { Lane } from "./lane.js";
 import { Run } from "./run.js";
 
-const keptEvents = 40;
+const keptEvents = 12;
+const maxUndrawnEvents = 120;
 const lessons = await (await fetch("lessons")).json();
-let lesson, settings, run, lanes, charts;
+const charts = [new Chart(byId("memory"), "Memory", (lane) => lane.Memory / 1024), new Chart(byId("lag"), "Lag", (lane) => lane.Lag)];
+let lesson, settings, run, lanes;
 let paused = false;
+let undrawn; // the latest frame, with the events of those that it replaced
 
 function open() {
   lesson = lessons.find((l) => `#${l.Name}` === location.hash) ?? lessons[0];
@@ -45,34 +48,44 @@ function slider(knob) {
   if (knob.Restarts) input.onchange = start;
   input.ariaLabel = knob.Label;
   show();
-  return element("label", "knob", element("span", "", knob.Label, shown), input);
+  return element("label", "knob", element("span", "", element("span", "", knob.Label), shown), input);
 }
 
 function start() {
   run?.stop();
   forgetTones();
   lanes = [];
-  charts = [new Chart(byId("memory"), "Memory", (lane) => lane.Memory / 1024), new Chart(byId("lag"), "Lag", (lane) => lane.Lag)];
+  undrawn = null;
+  for (const chart of charts) chart.clear();
   byId("log").replaceChildren();
   byId("status").textContent = "";
   showPaused(false);
-  run = new Run(lesson.Name, settings, draw, (why) => (byId("status").textContent = why));
+  run = new Run(lesson.Name, settings, receive, (why) => (byId("status").textContent = why));
 }
 
-function draw(frame) {
-  const views = frame.Lanes ?? [];
+// A screen that cannot keep up gets the latest frame, and no backlog.
+function receive(frame) {
+  for (const chart of charts) chart.add(frame.Seconds, frame.Lanes);
+  if (!undrawn) requestAnimationFrame(draw);
+  undrawn = { ...frame, Events: [...(undrawn?.Events ?? []), ...(frame.Events ?? [])].slice(-maxUndrawnEvents) };
+}
+
+function draw() {
+  if (!undrawn) return;
+  const frame = undrawn;
+  const { Lanes: views, Events: events } = frame;
+  undrawn = null;
   if (views.length !== lanes.length) {
     lanes = views.map((_, index) => new Lane(lesson, index));
     byId("lanes").replaceChildren(...lanes.map((lane) => lane.root));
     byId("lanes").dataset.count = lanes.length;
   }
-  const events = frame.Events ?? [];
   views.forEach((view, index) => lanes[index].draw(view));
-  lanes.forEach((lane, index) => lane.animate(events.filter((event) => event.Lane === index)));
-  for (const chart of charts) chart.add(frame.Seconds, views);
+  for (const chart of charts) chart.draw(views);
   log(events.filter((event) => event.Text).slice(-keptEvents), views);
   byId("clock").textContent = `${frame.Seconds.toFixed(1)} s${frame.Paused ? ", paused" : ""}`;
   if (run.settled) showPaused(frame.Paused);
+  lanes.forEach((lane, index) => lane.animate(events.filter((event) => event.Lane === index)));
 }
 
 function log(events, views) {
@@ -83,7 +96,6 @@ function log(events, views) {
     event.By && element("b", goroutineTone(event.By), event.By),
     element("span", "", event.Text))));
   while (list.children.length > keptEvents) list.firstChild.remove();
-  if (events.length) list.scrollTop = list.scrollHeight;
 }
 
 function showPaused(now) {
