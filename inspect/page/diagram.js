@@ -26,7 +26,9 @@ function timeGauge(stage, before) {
   const since = (field) => stage[field] - (stage.Live && before ? before[field] : 0);
   const parts = { working: since("Working"), "no-demand": since("WaitingForDemand"), "no-items": since("WaitingForItems") };
   const total = Object.values(parts).reduce((a, b) => a + b);
-  return gauge(`working ${number(total && (100 * parts.working) / total)}%`, parts, total);
+  const most = Object.keys(parts).reduce((a, b) => (parts[b] > parts[a] ? b : a));
+  const name = document.querySelector(`.legend .${most}`).textContent;
+  return gauge(total ? `${name} ${number((100 * parts[most]) / total)}%` : "no time measured", parts, total);
 }
 
 function card(stage, before, isBottleneck) {

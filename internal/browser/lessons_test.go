@@ -103,7 +103,7 @@ func TestTheCrashButtonShowsLossAndRepeats(t *testing.T) {
 	t.Parallel()
 	_, url := serve(t, lessons.All()...)
 	page := open(t, url+"#polling", calm)
-	page.await(`figure(2, "stored") > 2 && figure(3, "stored") > parseInt(text(".lane:nth-child(3) .origin").split("committed")[1]) + 1`)
+	page.await(`figure(2, "stored") > 2 && figure(3, "stored") > parseInt(text(".lane:nth-child(3) .origin").split(" ")[1]) + 1`)
 	page.do(chromedp.Click(chromedp.ID("crash")))
 	page.await(`figure(2, "lost") > 0 && text(".lane:nth-child(4) .note").includes("restarted")`)
 	page.await(`figure(4, "stored") > %d`, page.eval[int](`figure(4, "stored")`))

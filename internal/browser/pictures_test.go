@@ -27,6 +27,9 @@ func TestPictures(t *testing.T) {
 	if *pictures == "" {
 		t.Skip("needs -pictures FOLDER")
 	}
+	if err := os.MkdirAll(*pictures, 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for _, lesson := range lessons.All() {
 		t.Run(lesson.Name, func(t *testing.T) {
 			t.Parallel()

@@ -35,7 +35,8 @@ type Lane struct {
 	amend      func(*LaneView)
 	note       string
 	alarm      bool
-	fed        bool // Produce feeds the source
+	fed        bool          // Produce feeds the source
+	offered    time.Duration // when the latest item was made
 	made, done int
 	lag        time.Duration
 }
@@ -72,7 +73,7 @@ func (l *Lane) Read(ctx context.Context) (Item, error) {
 
 func (l *Lane) newItem() Item {
 	item := Item{born: l.Now(), payload: make([]byte, ItemBytes)}
-	l.locked(func() { l.made++; item.N = l.made })
+	l.locked(func() { l.made++; item.N, l.offered = l.made, item.born })
 	return item
 }
 
@@ -178,7 +179,9 @@ func (l *Lane) hold(s *stage, label string) {
 }
 
 func (l *Lane) view() LaneView {
+	now := l.Now()
 	l.mu.Lock()
+	lingers := l.fed && now-l.offered > framePeriod
 	view := LaneView{
 		Name: l.name, Note: l.note, Alarm: l.alarm, Lag: l.lag.Seconds(),
 		Cells: slices.Clone(l.cells[:min(len(l.cells), maxCells)]),
@@ -201,7 +204,11 @@ func (l *Lane) view() LaneView {
 	// A gauge takes its stage's own lock. It tells a queued item from one at the door.
 	for i, gauge := range gauges {
 		if s := &view.Stages[i]; gauge != nil {
-			s.Queued = min(s.Queued, gauge())
+			depth := gauge()
+			if i == 0 && lingers && s.Queued > depth {
+				view.Origin = "producer waits"
+			}
+			s.Queued = min(s.Queued, depth)
 			s.Items = s.Items[:min(len(s.Items), s.Queued)]
 		}
 	}

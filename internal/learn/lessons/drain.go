@@ -11,7 +11,7 @@ import (
 )
 
 // Two goroutines feed one subscriber, whose calls must not
-// overlap. Neither waits for the other. Next does this:
+// overlap. Neither waits for the other. In essence, Next is:
 //
 //	queue.Push(item)
 //	if loop.Enter() { // WIP 0 to 1; else it leaves a mark

@@ -94,7 +94,7 @@ func TestOverflow(t *testing.T) {
 	unbounded, buffer, latest, drop := frame.Lanes[0], frame.Lanes[1], frame.Lanes[2], frame.Lanes[3]
 	claims(t, frame, map[string]bool{
 		"Unbounded spends memory and falls behind": unbounded.Memory > 100*lab.ItemBytes && unbounded.Lag > 15,
-		"Buffer slows the producer":                figure(buffer, "made") < 75 && figure(buffer, "dropped") == 0,
+		"Buffer slows the producer":                figure(buffer, "made") < 75 && unbounded.Origin == "producer" && figure(buffer, "dropped") == 0,
 		"Latest loses items to stay current":       figure(latest, "dropped") > 100 && latest.Lag < 1.5,
 		"so does Drop":                             figure(drop, "dropped") > 100 && drop.Lag < 1.5,
 		"Latest goes stale behind a queue":         after(t, 30, "overflow", lab.Settings{"prefetch": 16}).Lanes[2].Lag > 3,

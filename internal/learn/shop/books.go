@@ -62,7 +62,7 @@ func (p *Process) amend(ctx context.Context, view *lab.LaneView, slow Bottleneck
 	if err := errors.Join(err, b.catchUp(context.WithoutCancel(ctx))); err != nil && ctx.Err() == nil {
 		view.Note, view.Alarm = err.Error(), true
 	}
-	view.Origin = fmt.Sprintf("topic: %d, committed %d", end, committed)
+	view.Origin = fmt.Sprintf("committed %d of %d", committed, end)
 	if consumer := p.consumer.Load(); consumer != nil {
 		view.Stages[0].Queued = consumer.Stats().Queued // fetched ahead of demand
 	}

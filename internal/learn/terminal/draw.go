@@ -88,14 +88,18 @@ func (p *player) drawLanes(width int) (lines []string) {
 
 func drawLane(lesson *lab.Lesson, lane lab.LaneView, width int) (lines []string) {
 	add := func(s style, text string) {
-		for _, line := range wrap(text, width+1) {
+		for _, line := range wrap(text, width) {
 			lines = append(lines, s.paint(line, width))
 		}
 	}
 	alarming := map[bool]style{true: red, false: plain}
 	lines = append(lines, bold.paint(lane.Name, width))
+	add(faint, lane.Origin)
 	for _, stage := range lane.Stages {
 		heading := []string{stage.Name, stage.Working}
+		if stage.Capacity == 0 && stage.Queued > 0 {
+			heading = append(heading, fmt.Sprintf("(%d held)", stage.Queued))
+		}
 		if stage.By != "" {
 			heading = append(heading, "@"+stage.By)
 		}
@@ -117,7 +121,6 @@ func drawLane(lesson *lab.Lesson, lane lab.LaneView, width int) (lines []string)
 		add(plain, part)
 	}
 	add(cyan, strip(lane.Cells))
-	add(faint, lane.Origin)
 	add(alarming[lane.Alarm], lane.Note)
 	return lines
 }

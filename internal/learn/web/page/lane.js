@@ -26,7 +26,7 @@ export class Lane {
     this.#hasInbox ||= Boolean(stages.at(-1)?.Working && stages.at(-1).Queued);
     this.#heading.textContent = view.Name;
     this.#update(this.#flow, [view.Origin, stages], () => [
-      view.Origin && element("div", "origin", view.Origin),
+      view.Origin && element("div", view.Origin.endsWith("waits") ? "origin held-up" : "origin", view.Origin),
       view.Origin && element("div", "edge feed"),
       ...stages.flatMap((stage) => [box(stage, this.#hasInbox), stage.Depth > 0 && edge(stage)]),
     ]);
@@ -66,8 +66,8 @@ export class Lane {
       const token = element("i", `token ${event.Kind} ${event.Kind === "drop" ? "" : goroutineTone(event.By)}`, event.Item);
       this.#sky.append(token);
       const keyframes = path.map(([x, y, opacity]) => ({ transform: `translate(${x}px, ${y}px) translate(-50%, -50%)`, opacity }));
-      const duration = hopMillis * (event.Kind === "drop" ? 3.5 : 1.7);
-      token.animate(keyframes, { duration, delay, easing: event.Kind === "drop" ? "ease-in" : "linear" }).onfinish = () => token.remove();
+      const duration = hopMillis * (event.Kind === "drop" ? 2.6 : 1.7);
+      token.animate(keyframes, { duration, delay }).onfinish = () => token.remove();
     }
   }
 }
@@ -79,7 +79,7 @@ function pathOf(event, places) {
   const other = places.get(event.Kind === "made" ? -1 : event.Depth - 1);
   if (event.Kind === "drop" && stage) {
     const side = stage.x + stage.width / 2;
-    return [[side - 22, stage.bottom - 16, 1], [side - 10, stage.bottom - 4, 1], [side - 4, stage.bottom + 24, 0.9], [side - 2, stage.bottom + 80, 0]];
+    return [[side - 34, stage.bottom, 1], [side - 14, stage.bottom + 16, 1], [side - 6, stage.bottom + 44, 0.8], [side - 3, stage.bottom + 84, 0]];
   }
   if (!stage || !other) return null;
   if (event.Kind === "made") return between(stage.x - 16, other.bottom - 4, stage.top + 6);
@@ -89,7 +89,8 @@ function pathOf(event, places) {
 }
 
 function box(stage, hasInbox) {
-  const holds = stage.Capacity || stage.Queued;
+  const inbox = stage.Depth === 0 && hasInbox;
+  const holds = stage.Capacity || (!inbox && stage.Queued);
   const bound = stage.Capacity > 0 ? ` / ${stage.Capacity}` : stage.Capacity < 0 ? " / ∞" : " held";
   const made = element("div", `stage ${goroutineTone(stage.By)}${stage.Capacity > 0 && stage.Queued >= stage.Capacity ? " full" : ""}`,
     element("h3", "", element("span", "name", stage.Name),
@@ -97,7 +98,7 @@ function box(stage, hasInbox) {
       stage.Dropped && element("small", "alarm", `−${stage.Dropped}`),
       holds && element("small", "", `${stage.Queued}${bound}`)),
     stage.By && element("small", "by", `on ${stage.By}`),
-    (stage.Capacity || (stage.Depth === 0 && hasInbox)) && slots(stage));
+    (stage.Capacity || inbox) && slots(stage));
   made.dataset.depth = stage.Depth;
   return made;
 }
