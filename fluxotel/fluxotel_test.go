@@ -66,11 +66,11 @@ func TestStagesOfAStalledPipeline(t *testing.T) {
 		must(t, err)
 		ctx, cancel := context.WithCancel(inspector.Watch(t.Context(), "p"))
 		defer cancel()
-		go flux.Range(0, 100). //nolint:errcheck // it ends by being cancelled
-					Filter(func(n int) bool { return n > 2 }).
-					Filter(func(n int) bool { return n > 4 }).
-					PublishOn(scheduler.Parallel(1), flux.Prefetch(4)).
-					ForEach(ctx, func(int) error { <-ctx.Done(); return nil })
+		numbers := flux.Range(0, 100).
+			Filter(func(n int) bool { return n > 2 }).
+			Filter(func(n int) bool { return n > 4 }).
+			PublishOn(scheduler.Parallel(1), flux.Prefetch(4))
+		go func() { _ = numbers.ForEach(ctx, func(int) error { <-ctx.Done(); return nil }) }()
 		time.Sleep(3 * time.Second)
 		got := collect(t, reader)
 		expect(t, got, map[string]float64{
