@@ -58,7 +58,7 @@ func TestStagesComposeWithoutLoss(t *testing.T) {
 		},
 		"foreign": func(f flux.Flux[int]) flux.Flux[int] { return flux.From(struct{ reactive.Publisher[int] }{f}) },
 	}
-	for _, source := range []flux.Flux[int]{flux.Range(0, n), countTo(sink.Buffer(8), n)} {
+	for _, source := range []flux.Flux[int]{flux.Range(0, n), countTo(sink.Buffer(8), n), countTo(sink.Buffer(40), n)} {
 		for a, first := range stages {
 			for b, second := range stages {
 				synctest.Test(t, func(t *testing.T) {

@@ -38,15 +38,20 @@ func PublishOn[T any](src Source[T], s scheduler.Scheduler, prefetch int) Source
 			unseated.Seat = nil
 			run = &unseated
 		}
-		src.Attach(run, p.in.PassiveOut(s != scheduler.Immediate()), p)
+		if s == scheduler.Immediate() {
+			src.Attach(run, p.in.Out(), p)
+		} else {
+			src.Attach(run, p.in.PassiveOut(&p.collector), p)
+		}
 	})
 }
 
 type publishOn[T any] struct {
 	stream.Pump
-	turns dispatcher
-	out   stream.Out[T]
-	in    stream.Inlet[T]
+	turns     dispatcher
+	out       stream.Out[T]
+	in        stream.Inlet[T]
+	collector stream.Collector
 }
 
 func (p *publishOn[T]) OnSubscribe(up reactive.Subscription) {
@@ -58,12 +63,12 @@ func (p *publishOn[T]) OnEnd(end error) { p.in.OnEnd(end) }
 
 func (p *publishOn[T]) idle() bool {
 	ended, _ := p.in.Ended()
-	return !ended && (p.in.Queue.Len() == 0 || !p.Ready())
+	return !ended && (p.in.Queue.Len() == 0 && !p.collector.Offered() || !p.Ready())
 }
 
 func (p *publishOn[T]) Drain() {
 	p.turns.sit()
-	for n := p.in.Queue.Len(); n > 0 && p.Ready(); n = p.in.Queue.Len() {
+	for n := p.queued(); n > 0 && p.Ready(); n = p.queued() {
 		start := p.turns.startSlice(n)
 		if p.turns.endSlice(start, p.in.EmitRun(&p.Pump, &p.out, p.turns.slice)) {
 			return
@@ -72,6 +77,13 @@ func (p *publishOn[T]) Drain() {
 	if ended, end := p.in.Ended(); ended {
 		p.Finish(end)
 	}
+}
+
+func (p *publishOn[T]) queued() int {
+	if p.in.Queue.Len() == 0 {
+		p.collector.Fetch()
+	}
+	return p.in.Queue.Len()
 }
 
 func (p *publishOn[T]) Halt()                          { p.in.Cancel() }

@@ -14,15 +14,20 @@ import (
 // bulkSize is the longest run of queued items that is handed over at once.
 const bulkSize = 256
 
+// minCollected is the least capacity with which queueing every item, for a
+// boundary to collect, beats handing each one over.
+const minCollected = 32
+
 // outlet applies a strategy between any number of producers and one subscriber.
 // It is the one implementation of all six.
 type outlet[T any] struct {
 	stream.Pump
-	strategy Strategy
-	out      stream.Out[T]
-	next     func(T) bool
-	discard  reactive.Discard[T]
-	passive  bool
+	strategy  Strategy
+	out       stream.Out[T]
+	next      func(T) bool
+	discard   reactive.Discard[T]
+	passive   bool
+	collector *stream.Collector
 	// onOverflow tells the producer that the Error strategy has ended the stream.
 	onOverflow func()
 	refused    int64 // items that used no demand; owner only
@@ -46,6 +51,9 @@ func (o *outlet[T]) init(run *stream.Run, strategy Strategy, out stream.Out[T], 
 	o.strategy, o.out, o.next = strategy, out, out.Next()
 	o.discard, o.passive = stream.DiscardOf[T](run), out.IsPassive()
 	o.changed.L = &o.mu
+	if strategy.capacity >= minCollected {
+		o.collector = stream.CollectorOf(out, &o.Pump)
+	}
 	o.Init(run, down, body)
 	if run.Probe != nil {
 		capacity := strategy.capacity
@@ -67,7 +75,7 @@ func (o *outlet[T]) unmet() int64 { return o.Requested().Less(o.promised.Load())
 
 // offer delivers, queues or discards item. It reports false once the stream has ended.
 func (o *outlet[T]) offer(item T) bool {
-	if !o.backlog.Load() {
+	if o.collector == nil && !o.backlog.Load() {
 		if o.unmet() > 0 {
 			if o.TryOwn() && o.emitDirectly(item) {
 				return !o.Stopped()
@@ -113,7 +121,9 @@ func (o *outlet[T]) enqueue(item T) bool {
 			}
 			o.mu.Unlock()
 			// Without demand there is nothing to drain, and Request wakes the loop.
-			if o.unmet() > 0 {
+			if wanted := o.unmet() > 0; wanted && o.collector != nil && held+1 < capacity {
+				o.collector.Offer()
+			} else if wanted {
 				o.Wake()
 			}
 			return !o.Stopped()

@@ -70,7 +70,7 @@ func TestStrategiesWithoutDemand(t *testing.T) {
 
 func TestRequestedItemsOfManyProducersAreNeverDropped(t *testing.T) {
 	const producers, each = 4, 2000
-	for _, strategy := range []sink.Strategy{sink.Buffer(0), sink.Buffer(7), sink.Unbounded(), sink.Latest(), sink.Drop(), sink.DropOldest(2), sink.Error(0)} {
+	for _, strategy := range []sink.Strategy{sink.Buffer(0), sink.Buffer(7), sink.Buffer(64), sink.Unbounded(), sink.Latest(), sink.Drop(), sink.DropOldest(2), sink.Error(0)} {
 		synctest.Test(t, func(t *testing.T) {
 			got, err := flux.Create(strategy, func(_ context.Context, s *sink.Sink[int]) error {
 				var group sync.WaitGroup
@@ -183,6 +183,28 @@ func TestErrorAfterCompleteJoinsTheResult(t *testing.T) {
 		}).ToSlice(t.Context())
 		if !errors.Is(err, errCommit) || !slices.Equal(got, []int{1}) {
 			t.Fatal(got, err)
+		}
+	})
+}
+
+// PublishOn collects a large buffer's items itself.
+func TestCollectedItemsNeitherWaitNorExceedTheBound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lone := flux.Create(sink.Buffer(64), func(ctx context.Context, s *sink.Sink[int]) error {
+			s.Next(1)
+			<-ctx.Done()
+			return nil
+		})
+		fluxtest.Steps(lone.PublishOn(scheduler.Single())).Request(5).ExpectNext(1).At(0).Cancel().Verify(t)
+
+		var accepted, discarded atomic.Int64
+		ctx, cancel := context.WithCancel(reactive.WithDiscard(t.Context(), func(int, reactive.Reason) { discarded.Add(1) }))
+		offering(sink.Buffer(64), 1000, &accepted).PublishOn(scheduler.Single(), flux.Prefetch(100)).Subscribe(ctx, fluxtest.NewRecorder[int]())
+		synctest.Wait()
+		cancel()
+		synctest.Wait()
+		if accepted.Load() != 164 || discarded.Load() != 165 {
+			t.Fatalf("%d accepted and %d discarded, want 164 and the one that waited too", accepted.Load(), discarded.Load())
 		}
 	})
 }

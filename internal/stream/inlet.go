@@ -13,10 +13,11 @@ type Inlet[T any] struct {
 	Queue   queue.SPSC[T]
 	Discard reactive.Discard[T]
 
-	waker    interface{ Wake() }
-	ending   Ending
-	prefetch int
-	due      int // items to consume before the next request
+	waker     interface{ Wake() }
+	ending    Ending
+	prefetch  int
+	collector *Collector
+	due       int // items to consume before the next request
 }
 
 // Init prepares the inlet, which calls waker after each item and at the end.
@@ -39,12 +40,12 @@ func (in *Inlet[T]) Out[_ lazy]() Out[T] {
 	}, in)
 }
 
-// PassiveOut is Out, marked [Passive] if waking the pump runs no user code.
-func (in *Inlet[T]) PassiveOut[_ lazy](passive bool) Out[T] {
+// PassiveOut is Out for a pump whose waking runs no user code. Its Drain must
+// fetch what the collector is offered.
+func (in *Inlet[T]) PassiveOut[_ lazy](collector *Collector) Out[T] {
+	in.collector = collector
 	out := in.Out()
-	if passive {
-		out.bulk = (*passiveInlet[T])(in)
-	}
+	out.bulk = (*passiveInlet[T])(in)
 	return out
 }
 

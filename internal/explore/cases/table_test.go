@@ -119,6 +119,7 @@ var pipelines = map[string]pipeline{
 	"Create/Buffer(0)": {build: func(w *world) ints { return w.created(sink.Buffer(0)) }},
 	"Create/Buffer(1)": {lossy: true, build: func(w *world) ints { return w.created(sink.Buffer(1)).Filter(even) }},
 	"Create/hop":       {build: func(w *world) ints { return hop(w.created(sink.Buffer(2))) }},
+	"Create/collected": {build: func(w *world) ints { return hop(w.created(sink.Buffer(32))) }},
 	"Create/Latest":    {lossy: true, build: func(w *world) ints { return w.created(sink.Latest()).Filter(even) }},
 	"Create/Drop":      {lossy: true, build: func(w *world) ints { return w.created(sink.Drop()) }},
 }
