@@ -25,6 +25,7 @@ type lane[T any] struct {
 
 	session *session
 	binder  binder
+	guesser guesser
 	failed  bool
 }
 

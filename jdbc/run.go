@@ -61,7 +61,7 @@ func newRun[T any](ctx context.Context, w *Writer[T], acks bool) (*run[T], error
 	r.maxBytes = int(min(batches*int64(r.config.batchBytes), math.MaxInt32/2))
 	r.changed = make(bell, 1)
 	for range r.config.writers {
-		r.lanes = append(r.lanes, &lane[T]{run: r, wake: make(bell, 1)})
+		r.lanes = append(r.lanes, &lane[T]{run: r, wake: make(bell, 1), guesser: newGuesser(table, r.config)})
 	}
 	if acks {
 		ctx = ack.Promise(ctx)

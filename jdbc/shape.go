@@ -44,7 +44,7 @@ type shapes struct {
 	table  *Table
 	config config
 	seed   maphash.Seed
-	mask   []byte // a byte for each column, and one for a delete
+	mask   []byte // a byte for each column, one for a delete, and one for insertOnly
 	folded []byte
 	last   *shape
 	known  map[string]*shape
@@ -53,7 +53,7 @@ type shapes struct {
 func newShapes(table *Table, c config) *shapes {
 	return &shapes{
 		table: table, config: c, seed: maphash.MakeSeed(),
-		mask: make([]byte, len(table.Columns)+1), last: &shape{}, known: map[string]*shape{},
+		mask: append(make([]byte, len(table.Columns)+1), bit(c.insertOnly)), last: &shape{}, known: map[string]*shape{},
 	}
 }
 
@@ -132,11 +132,17 @@ func (s *shapes) of(row *Row) *shape {
 // that the row before it set. Sparse rows so come to share one shape.
 func (s *shapes) widen(row *Row, before *shape) {
 	for _, i := range before.columns {
-		if c := &s.table.Columns[i]; row.values[i].form == formUnset && c.Nullable && !c.HasDefault && !c.Computed && !s.table.view {
+		if row.values[i].form == formUnset && s.table.defaultsToNull(i) {
 			row.values[i].form = formNull
 		}
 	}
 	s.of(row)
+}
+
+// defaultsToNull reports whether a new row that leaves out the column has NULL there.
+func (t *Table) defaultsToNull(column int) bool {
+	c := &t.Columns[column]
+	return c.Nullable && !c.HasDefault && !c.Generated && !c.Computed && !t.view
 }
 
 func bit(set bool) byte {

@@ -105,6 +105,10 @@ func (t *transfer[T]) store(p part[T]) error {
 	var doubt error // of an earlier try that may have been stored
 	err := r.retrier().do(r.ctx, func() error {
 		err := t.attempt(p, doubt != nil)
+		if errors.Is(err, errNotNew) {
+			t.guesser.missed()
+			err = t.attempt(p, doubt != nil)
+		}
 		switch {
 		case r.offsets != nil: // the compare-and-set tells
 		case errors.Is(err, ErrCommitUnknown) && p.items[0].Claim() == nil && hasInserts(p.rows):
@@ -163,21 +167,35 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 }
 
 func (t *transfer[T]) writeRows(p part[T]) error {
-	table := t.run.table
-	for _, rows := range group(p.rows, t.run.config.ordered, table.dialect.repeatsKeys) {
+	ordered, repeatsKeys := t.run.config.ordered, t.run.table.dialect.repeatsKeys
+	values, runs, guessed := t.cells, group(p.rows, ordered, repeatsKeys), false
+	if t.guesser.worthTrying(len(runs)) {
+		widened, inserts := t.guesser.asInserts(values, p.rows)
+		if fewer := group(inserts, ordered, repeatsKeys); len(fewer) <= len(runs)/2 {
+			values, runs, guessed = widened, fewer, true
+		}
+	}
+	switch err := t.writeRuns(values, runs); {
+	case err == nil && p.anyFenced(): // while a statement waited for a lock
+		return errFenced
+	case err != nil && guessed && classify(err) == rejected:
+		return errNotNew
+	case !t.run.table.Transactional:
+		return commitError(err) // each statement is its own commit
+	default:
+		return err
+	}
+}
+
+func (t *transfer[T]) writeRuns(values *cells, runs [][]batchRow) error {
+	for _, rows := range runs {
 		for len(rows) > 0 {
 			n := t.statementRows(rows[0].shape, len(rows))
-			if err := t.writeStatement(rows[:n]); err != nil {
-				if !table.Transactional {
-					err = commitError(err) // each statement is its own commit
-				}
+			if err := t.writeStatement(values, rows[:n]); err != nil {
 				return err
 			}
 			rows = rows[n:]
 		}
-	}
-	if p.anyFenced() { // while a statement waited for a lock
-		return errFenced
 	}
 	return nil
 }
@@ -191,13 +209,13 @@ func (t *transfer[T]) statementRows(shape *shape, n int) int {
 	return 1 << (bits.Len(uint(n)) - 1)
 }
 
-func (t *transfer[T]) writeStatement(rows []batchRow) error {
+func (t *transfer[T]) writeStatement(values *cells, rows []batchRow) error {
 	ctx, shape := t.run.ctx, rows[0].shape
 	name, bind := statementKey{shape.name, len(rows)}, t.binder.bind
 	if shape.arrays {
 		name.rows, bind = 0, t.binder.bindArrays
 	}
-	args := bind(t.cells, rows)
+	args := bind(values, rows)
 	t.run.changed.ring()
 	affected, err := t.session.exec(ctx, name, func() string { return shape.statement(len(rows)) }, args)
 	if shape.op != opUpdate || affected > 0 || err != nil {
