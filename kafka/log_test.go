@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"runtime"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -147,5 +148,32 @@ func TestAddedPartitionIsReadFromItsStart(t *testing.T) {
 	})
 	if got := p.take(1)[0].Value; got.Partition != 1 || got.Offset != 0 {
 		t.Fatalf("%+v", got)
+	}
+}
+
+// Each answer has one small record, and a megabyte that belongs to no record of that partition.
+func TestHeldRecordsDoNotPinWholeFetches(t *testing.T) {
+	const fetches = 100
+	f := on(t, testenv.FakeKafka(t), 1) // not parallel, as it weighs the heap
+	f.Fake.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		f.Fake.KeepControl()
+		offset := request.(*kmsg.FetchRequest).Topics[0].Partitions[0].FetchOffset
+		if offset == fetches {
+			return nil, nil, true // never answered
+		}
+		cutShort := append(batch(offset+1, offset+1, offset+1), make([]byte, 1<<20)...)
+		binary.BigEndian.PutUint32(cutShort[8:], 2<<20) // its length
+		partition := kmsg.NewFetchResponseTopicPartition()
+		partition.RecordBatches = append(batch(offset, offset, offset), cutShort...)
+		response := request.ResponseKind().(*kmsg.FetchResponse)
+		response.Topics = []kmsg.FetchResponseTopic{{Topic: f.topic, Partitions: []kmsg.FetchResponseTopicPartition{partition}}}
+		return response, nil, true
+	})
+	held := f.tap(fetches).take(fetches)
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	if last := held[fetches-1].Value; memory.HeapAlloc > fetches<<20/2 || last.Value[0] != '0'+fetches-1 {
+		t.Fatalf("the heap has %d MiB, and the last record is %+v", memory.HeapAlloc>>20, last)
 	}
 }

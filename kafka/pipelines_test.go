@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -48,10 +49,11 @@ func (j *job) read(options ...kafka.Option) numbers {
 	return j.consumer(append(options, kafka.UntilEnd())...).Records().TryMap(kafka.JSON[int])
 }
 
-func (j *job) write(items numbers) error {
-	return jdbc.IntoFunc(j.table, func(row *jdbc.Row, n int) error { row.At(0).Int(int64(n)); return nil }, j.options...).
-		WriteAcked(patient(j.t), items)
+func (j *job) writer() *jdbc.Writer[int] {
+	return jdbc.IntoFunc(j.table, func(row *jdbc.Row, n int) error { row.At(0).Int(int64(n)); return nil }, j.options...)
 }
+
+func (j *job) write(items numbers) error { return j.writer().WriteAcked(patient(j.t), items) }
 
 // want checks the count of rows, that none is there twice, and the committed offset.
 func (j *job) want(rows, committed int64) {
@@ -158,4 +160,37 @@ func TestJSONRefusesTextThatItWouldChange(t *testing.T) {
 			t.Errorf("%q gave %q, %v", value, got.Value, err)
 		}
 	}
+}
+
+// Stop never repeats a record, whenever it comes. Neither does a cancel, with exactly once.
+func TestStopAndCancelAtAnyMoment(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, j *job) {
+		const count = 400
+		j.fill(0, count)
+		exactlyOnce := len(j.options) > 1
+		j.options = append(j.options, jdbc.Writers(2))
+		for round, after := range []int64{0, 1, 10, 11, 37, 50, 1, 20, 33, -1} {
+			c := j.consumer(kafka.UntilEnd(), kafka.MaxInFlight(30))
+			ctx, cancel := context.WithCancel(patient(t))
+			end := c.Stop
+			if exactlyOnce && round%2 == 1 {
+				end = cancel
+			}
+			if after == 0 {
+				end()
+			}
+			var seen atomic.Int64
+			items := c.Records().TryMap(kafka.JSON[int]).MapAsync(4, ack.MapAsync(func(_ context.Context, n int) (int, error) {
+				if time.Sleep(time.Duration(n%3) * time.Millisecond); seen.Add(1) == after {
+					end()
+				}
+				return n, nil
+			}), flux.Unordered())
+			if err := j.writer().WriteAcked(ctx, items); ctx.Err() == nil || !errors.Is(err, context.Canceled) {
+				must(t, err)
+			}
+			cancel()
+		}
+		j.want(count, count)
+	})
 }

@@ -65,8 +65,37 @@ func unpack(at place, block *sarama.FetchResponseBlock, from, limit int64) (haul
 			}
 		}
 	}
+	clear(h.records[kept:])
 	h.records, h.next = h.records[:kept], min(h.next, limit)
+	if h.bytes < mostFetchSize/2 {
+		h.detach()
+	}
 	return h, nil
+}
+
+// detach copies the records out of the response, which a few of them would
+// otherwise keep alive in full, beyond what the claim counts.
+func (h haul) detach() {
+	var size int64
+	for i := range h.records {
+		size += sizeOf(&h.records[i]) - recordOverhead
+	}
+	own := make([]byte, 0, size)
+	move := func(field *[]byte) {
+		if *field != nil {
+			own = append(own, *field...)
+			*field = slices.Clip(own[len(own)-len(*field):])
+		}
+	}
+	for i := range h.records {
+		record := &h.records[i]
+		move(&record.Key)
+		move(&record.Value)
+		for j := range record.Headers {
+			move(&record.Headers[j].Key)
+			move(&record.Headers[j].Value)
+		}
+	}
 }
 
 // convert works in place, as a Record is large enough for copies to show.
@@ -94,7 +123,8 @@ func sizeOf(record *Record) int64 {
 }
 
 // afterEmptyBatches returns the offset after a fetch of nothing but batches
-// that compaction has emptied. sarama drops those, and keeps this to itself.
+// that compaction has emptied. sarama drops those, and has no public way to tell
+// where they ended. TestCompactedLog fails if the field goes.
 func afterEmptyBatches(block *sarama.FetchResponseBlock) int64 {
 	next := reflect.ValueOf(block).Elem().FieldByName("recordsNextOffset")
 	if next.Kind() != reflect.Pointer || next.IsNil() {
