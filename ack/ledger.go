@@ -22,6 +22,7 @@ type Ledger struct {
 
 	working atomic.Int64
 	worked  atomic.Bool
+	gaveUp  atomic.Bool
 	rest    func() // bound once, so that Working allocates nothing
 }
 

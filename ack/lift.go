@@ -1,6 +1,7 @@
 package ack
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/sluice/sluice/reactive"
@@ -39,7 +40,7 @@ func MapAsync[T, R any](fn func(context.Context, T) (R, error)) func(context.Con
 	mustHave(fn != nil, "MapAsync")
 	return func(ctx context.Context, e Envelope[T]) (Envelope[R], error) {
 		if e.Fenced() {
-			return Envelope[R]{}, reactive.ErrSkip
+			return Envelope[R]{}, e.failure(nil)
 		}
 		defer e.Working()()
 		ctx, cancel := context.WithCancel(ctx)
@@ -57,7 +58,7 @@ func MapAsync[T, R any](fn func(context.Context, T) (R, error)) func(context.Con
 func (t Ticket) failure(err error) error {
 	switch {
 	case t.Fenced():
-		return reactive.ErrSkip
+		return cmp.Or(t.GivenUp(), reactive.ErrSkip)
 	case !IsBad(err):
 		return t.Blame(err) // which still matches ErrSkip, if fn returned that
 	}

@@ -1,6 +1,9 @@
 package ack
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 type promiseKey struct{}
 
@@ -14,4 +17,22 @@ func Promise(ctx context.Context) context.Context { return context.WithValue(ctx
 func Promised(ctx context.Context) bool {
 	promise, ok := ctx.Value(promiseKey{}).(context.Context)
 	return ok && promise.Err() == nil
+}
+
+// ErrGivenUp ends a stream whose source was cancelled, with no [Promise], and did
+// not wait for a record that was still on its way.
+var ErrGivenUp = errors.New("ack: the source was cancelled, as by Take, and stopped waiting for the record, which will come again; " +
+	"cancel after the slow stage, or see ack.Promise")
+
+// GiveUp says that the source, being cancelled, waits for its records no longer.
+// Call it before fencing their claims.
+func (l *Ledger) GiveUp() { l.gaveUp.Store(true) }
+
+// GivenUp returns [ErrGivenUp] for a fenced record that no next owner is about to
+// read, so that to drop it must not pass for success. Otherwise it returns nil.
+func (t Ticket) GivenUp() error {
+	if t.Fenced() && t.Claim().ledger.gaveUp.Load() {
+		return t.Blame(ErrGivenUp)
+	}
+	return nil
 }

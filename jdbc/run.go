@@ -32,8 +32,9 @@ type run[T any] struct {
 	intake[T]
 	handling sync.Mutex // held during onBad
 	started  atomic.Bool
-	ended    bell        // upstream has ended
-	closed   atomic.Bool // no more rows are accepted; set under mu
+	ended    bell                  // upstream has ended
+	givenUp  atomic.Pointer[error] // the result, if there is no other
+	closed   atomic.Bool           // no more rows are accepted; set under mu
 
 	// Under mu. A lane's error concerns an earlier item than the intake's, and
 	// that an earlier one than upstream's.
@@ -199,6 +200,9 @@ func (r *run[T]) wait() error {
 		}
 	}
 	r.mu.Unlock()
+	if givenUp := r.givenUp.Load(); err == nil && givenUp != nil {
+		err = *givenUp
+	}
 	if cleanUp == nil {
 		return err
 	}

@@ -91,6 +91,9 @@ func (t *transfer[T]) dropFenced() {
 	kept := t.rest.slice(0, 0)
 	for i, item := range t.rest.items {
 		if item.Fenced() {
+			if err := item.GivenUp(); err != nil {
+				t.run.givenUp.CompareAndSwap(nil, &err)
+			}
 			t.run.discard.Item(item, reactive.Cancelled)
 		} else {
 			kept = part[T]{append(kept.items, item), append(kept.rows, t.rest.rows[i])}

@@ -33,16 +33,18 @@ type job struct {
 func eachDelivery(t *testing.T, test func(*testing.T, *job)) {
 	t.Parallel()
 	for name, options := range map[string][]jdbc.Option{"at least once": {jdbc.BatchRows(10)}, "exactly once": {jdbc.BatchRows(10), jdbc.ExactlyOnce()}} {
-		t.Run(name, func(t *testing.T) {
-			kinds := testenv.Kinds()
-			j := &job{fixture: newFixture(t, 1), db: testenv.Shared().Database(t, kinds[len(kinds)/2]), options: options}
-			j.db.Exec(t, "CREATE TABLE t (n BIGINT CHECK (n >= 0))")
-			var err error
-			j.table, err = jdbc.Describe(t.Context(), j.db.DB, "t")
-			must(t, err)
-			test(t, j)
-		})
+		t.Run(name, func(t *testing.T) { test(t, newJob(t, options...)) })
 	}
+}
+
+func newJob(t *testing.T, options ...jdbc.Option) *job {
+	kinds := testenv.Kinds()
+	j := &job{fixture: newFixture(t, 1), db: testenv.Shared().Database(t, kinds[len(kinds)/2]), options: options}
+	j.db.Exec(t, "CREATE TABLE t (n BIGINT CHECK (n >= 0))")
+	var err error
+	j.table, err = jdbc.Describe(t.Context(), j.db.DB, "t")
+	must(t, err)
+	return j
 }
 
 func (j *job) read(options ...kafka.Option) numbers {
@@ -193,4 +195,24 @@ func TestStopAndCancelAtAnyMoment(t *testing.T) {
 		}
 		j.want(count, count)
 	})
+}
+
+// No promise reaches a shared source, so it does not wait. That must not pass for success.
+func TestRecordsThatTheSourceGaveUpAreReported(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*job, numbers) error{
+		"writer": (*job).write,
+		"MapAsync": func(j *job, items numbers) error {
+			return kafka.ProcessEach(patient(j.t), items, 1, kafka.Unordered, func(context.Context, int) error { return nil })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newJob(t)
+			j.fill(0, 5)
+			untilFenced := func(_ context.Context, e number) (number, error) { <-e.Context().Done(); return e, nil }
+			if err := end(j, j.read().Share().Take(2).MapAsync(2, untilFenced)); !errors.Is(err, ack.ErrGivenUp) {
+				t.Fatal(err)
+			}
+		})
+	}
 }

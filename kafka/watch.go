@@ -159,10 +159,15 @@ func (r *run) drain(membership context.Context, save func(context.Context) (hope
 			began = time.Now()
 		}
 		switch {
-		case load.awaited == 0, aborted && stalled > abortGrace, isEviction(context.Cause(membership)):
+		case load.awaited == 0, isEviction(context.Cause(membership)):
 			return
-		case time.Since(began) > r.drainTimeout:
-			r.log.Warn("kafka: gave up waiting for records in flight; they will be read again", "group", r.group, "records", load.inFlight)
+		case aborted && stalled > abortGrace, time.Since(began) > r.drainTimeout:
+			if time.Since(began) > r.drainTimeout {
+				r.log.Warn("kafka: gave up waiting for records in flight; they will be read again", "group", r.group, "records", load.inFlight)
+			}
+			if aborted && r.ctx.Err() != nil && !load.anyAbandoned { // else an error or a cancel is on its way
+				r.ledger.GiveUp()
+			}
 			return
 		case graceful && stalled > r.ackTimeout:
 			r.fail(r.neverAcked(load))
