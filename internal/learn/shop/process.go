@@ -98,16 +98,16 @@ func (p *Process) live(ctx context.Context, run func(context.Context, *Process) 
 	defer kill()
 	p.life.Store(&life)
 	p.shop.dead.Delete(p.group)
-	crash, ended := p.NextCrash(), make(chan error)
-	go func() { ended <- run(life, p) }()
+	crash, ended := p.NextCrash(), make(chan struct{})
+	go func() { defer close(ended); err = run(life, p) }()
 	select {
-	case err := <-ended:
+	case <-ended:
 		return false, err
 	case <-crash:
 		p.shop.dead.Store(p.group, true)
 		kill()
-		<-ended // the dead report nothing
-		return true, nil
+		<-ended
+		return true, nil // the dead report nothing
 	}
 }
 
