@@ -85,7 +85,7 @@ func (s *Shop) produce(ctx context.Context) error {
 
 // intercept sees each request before the broker does. A cancelled consumer would
 // still commit on its way out, and a crashed one cannot, so that commit is refused.
-func (s *Shop) intercept(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:staticcheck // kfake sets the order
+func (s *Shop) intercept(request kmsg.Request) (kmsg.Response, error, bool) {
 	s.world.Broker.KeepControl()
 	switch request := request.(type) {
 	case *kmsg.FetchRequest:
