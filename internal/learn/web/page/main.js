@@ -51,7 +51,7 @@ function slider(knob) {
   const label = element("label", "knob", element("span", "", element("span", "", knob.Label), shown), input);
   // Room for the longest value, so that the slider keeps its size under the hand.
   const letters = knob.Label.length + Math.max(...(knob.Choices ?? [knob.Max + knob.Unit]).map((value) => value.length));
-  label.style.flexBasis = `${Math.max(6, letters * 0.41)}rem`;
+  label.style.flexBasis = `${Math.max(6, Math.min(letters, 24) * 0.41)}rem`;
   return label;
 }
 
