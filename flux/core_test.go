@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -138,6 +140,23 @@ func TestLongSynchronousRunsShareOneWorker(t *testing.T) {
 				})
 			}
 			group.Wait()
+		})
+	}
+}
+
+// t.Fatal in a callback ends its goroutine, and must not leave the run waiting.
+func TestGoexitInUserCodeFailsTheStream(t *testing.T) {
+	exit := func(int) int { runtime.Goexit(); return 0 }
+	for name, f := range map[string]flux.Flux[int]{
+		"Create":    countTo(sink.Buffer(1), 5).Map(exit),
+		"FromSeq":   flux.FromSeq(slices.Values([]int{1})).Map(exit),
+		"PublishOn": flux.Range(0, 5).PublishOn(scheduler.Single()).Map(exit),
+		"MapAsync":  flux.Range(0, 5).MapAsync(2, func(_ context.Context, v int) (int, error) { return exit(v), nil }),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			if _, err := f.ToSlice(t.Context()); err == nil || !strings.Contains(err.Error(), "Goexit") {
+				t.Errorf("%s: %v", name, err)
+			}
 		})
 	}
 }

@@ -105,7 +105,18 @@ func (c *calls[T, R, K]) unlockAndHire() {
 
 func (c *calls[T, R, K]) work() {
 	defer c.pump.Run.Scope.Leave()
+	var running *call[T, R, K]
 	wake := false
+	defer func() {
+		if running != nil {
+			wake = c.lockAndFinish(running, running.result, stream.ErrGoexit)
+		}
+		c.workers--
+		c.mu.Unlock()
+		if wake {
+			c.pump.Wake()
+		}
+	}()
 	c.mu.Lock()
 	c.starting = false
 	for c.ready.Len() > 0 && !c.closed {
@@ -114,13 +125,10 @@ func (c *calls[T, R, K]) work() {
 		if wake {
 			c.pump.Wake()
 		}
+		running = current
 		result, err := c.run(current.item)
+		running = nil
 		wake = c.lockAndFinish(current, result, err)
-	}
-	c.workers--
-	c.mu.Unlock()
-	if wake {
-		c.pump.Wake()
 	}
 }
 

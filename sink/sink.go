@@ -46,7 +46,9 @@ func Create[T any](strategy Strategy, produce func(context.Context, *Sink[T]) er
 		}
 		run.Scope.Go(func() {
 			defer s.cancel()
-			s.end(reactive.Try(func() error { return produce(ctx, s) }))
+			end := stream.ErrGoexit
+			defer func() { s.end(end) }()
+			end = reactive.Try(func() error { return produce(ctx, s) })
 		})
 	})
 }

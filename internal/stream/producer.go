@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/sluice/sluice/internal/demand"
@@ -33,20 +34,23 @@ func Blocking[T any](name string, produce func(*Producer[T]) error) Source[T] {
 		p.Ctx, p.cancel = run.Context()
 		down.OnSubscribe(p)
 		run.Go(func() {
-			var end error
+			end := ErrGoexit
+			defer func() { down.OnEnd(p.finish(run, end)) }()
 			if !p.cursor.Stopped() {
 				end = reactive.Try(func() error { return produce(p) })
 			}
-			if p.failure != nil || p.cursor.Stopped() || end == nil && run.Ctx.Err() != nil {
-				run.LatePanic(end)
-				if end = p.failure; end == nil {
-					end = ErrCancelled
-				}
-			}
-			p.cancel()
-			down.OnEnd(run.End(end))
 		})
 	})
+}
+
+// finish returns the source's end, given that of its function.
+func (p *Producer[T]) finish(run *Run, end error) error {
+	if p.failure != nil || p.cursor.Stopped() || end == nil && run.Ctx.Err() != nil {
+		run.LatePanic(end)
+		end = cmp.Or(p.failure, ErrCancelled)
+	}
+	p.cancel()
+	return run.End(end)
 }
 
 // Request implements [reactive.Subscription].
