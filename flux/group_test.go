@@ -158,6 +158,13 @@ func TestGroupShapes(t *testing.T) {
 				t.Errorf("kept %v, discarded %v, %v", kept, filtered, err)
 			}
 		},
+		"a panic in one window's reader leaves the other windows whole": func(t *testing.T) {
+			for _, windows := range []flux.Flux[ints]{flux.Range(0, 6).Window(2), flux.Range(0, 6).WindowUntil(func(v int) bool { return v%2 == 1 })} {
+				unbounded(windows.ConcatMap(func(w ints) ints {
+					return flux.Merge(w, flux.Empty[int]()).Map(func(v int) int { return v + 0/(v-1) }).OnErrorReturn(-1)
+				})).ExpectNext(0, -1, 2, 3, 4, 5).ExpectComplete().Verify(t)
+			}
+		},
 		"a cancelled run ends a blocking call on a window": func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), second)
 			defer cancel()

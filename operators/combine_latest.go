@@ -45,7 +45,7 @@ func combining[R any](prefetch int, open func(*combiner) func() R) Source[R] {
 			return next(result)
 		}
 		if run.Probe != nil {
-			run.Gauge(c.arrivals.Len, len(c.all)*prefetchFor(stream.Traits{}, prefetch))
+			run.Gauge(c.depth, len(c.all)*prefetchFor(stream.Traits{}, prefetch))
 		}
 		c.Start()
 	})
@@ -56,7 +56,8 @@ type combiner struct {
 	stream.Pump
 	prefetch int
 	all      []arriver
-	arrivals queue.MPSC[arriver]
+	arrivals queue.MPSC[arrival]
+	current  arrival // what is left of the oldest
 	emit     func() bool
 	emitted  int64
 	heard    int // inputs that have emitted
@@ -64,9 +65,17 @@ type combiner struct {
 	due      bool
 }
 
+// An arrival is a run of one input's items, or its end if there are none.
+type arrival struct {
+	from  arriver
+	items int
+}
+
 type arriver interface {
-	// arrive takes the input's next item or its end.
-	arrive()
+	// takeItem makes the input's next item its newest.
+	takeItem()
+	takeEnd()
+	depth() int
 	Cancel()
 	release(reactive.Reason)
 }
@@ -79,14 +88,26 @@ func (c *combiner) Drain() {
 			}
 			c.due = false
 			c.Spend(c.emit())
-		} else if in, ok := c.arrivals.Pop(); ok {
-			in.arrive()
+		} else if c.current.items > 0 {
+			c.current.items--
+			c.current.from.takeItem()
+		} else if next, ok := c.arrivals.Pop(); ok {
+			if c.current = next; next.items == 0 {
+				next.from.takeEnd()
+			}
 		} else if c.finished == len(c.all) {
 			c.Finish(nil)
 		} else {
 			return
 		}
 	}
+}
+
+func (c *combiner) depth() (items int) {
+	for _, in := range c.all {
+		items += in.depth()
+	}
+	return items
 }
 
 func (c *combiner) Halt() {
@@ -112,25 +133,42 @@ type latestInput[T any] struct {
 func (in *latestInput[T]) open(c *combiner, src Source[T]) *latestInput[T] {
 	in.combiner, c.all = c, append(c.all, in)
 	in.Init(c.Run, in, prefetchFor(src.Traits, c.prefetch))
-	unacked("CombineLatest", src).Attach(c.Run, stream.Func(in.Out().Next()), in) // no runs: one Wake for each item
+	unacked("CombineLatest", src).Attach(c.Run, stream.FuncAndBulk(func(item T) bool {
+		in.Queue.Push(item)
+		in.arrive(1)
+		return true
+	}, in), in)
 	return in
 }
 
-func (in *latestInput[T]) Wake() {
-	in.combiner.arrivals.Push(in)
+// TakeAll implements [stream.Bulk].
+func (in *latestInput[T]) TakeAll(items []T, c *stream.Cursor) {
+	if run := stream.TakeUpTo(c, items, len(items)); len(run) > 0 {
+		in.Queue.PushAll(run)
+		in.arrive(len(run))
+	}
+}
+
+// Wake follows the end.
+func (in *latestInput[T]) Wake() { in.arrive(0) }
+
+func (in *latestInput[T]) arrive(items int) {
+	in.combiner.arrivals.Push(arrival{in, items})
 	in.combiner.Wake()
 }
 
-func (in *latestInput[T]) arrive() {
-	c := in.combiner
-	item, ok := in.Pop()
-	if !ok {
-		if _, end := in.Ended(); end != nil || !in.has {
-			c.Finish(end)
-		}
-		c.finished++
-		return
+func (in *latestInput[T]) depth() int { return in.Queue.Len() }
+
+func (in *latestInput[T]) takeEnd() {
+	if _, end := in.Ended(); end != nil || !in.has {
+		in.combiner.Finish(end)
 	}
+	in.combiner.finished++
+}
+
+func (in *latestInput[T]) takeItem() {
+	c := in.combiner
+	item, _ := in.Pop()
 	if !in.has {
 		c.heard++
 	}

@@ -16,16 +16,44 @@ func Delay[T any](name string, src Source[T], d time.Duration, prefetch int) Sou
 	prefetch = prefetchFor(src.Traits, prefetch)
 	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[T], down stream.Down) {
 		p := newPaced(run, out, down, prefetch)
-		var dues queue.SPSC[time.Duration]
-		p.due = func() time.Duration { return dues.Peek()[0] }
-		p.emitting = func() { dues.Pop() }
-		src.Attach(run, stream.Func(func(item T) bool {
-			dues.Push(later(p.clock.now(), d))
+		in := &delayed[T]{paced: p, by: d}
+		p.due = func() time.Duration { return in.dues.Peek()[0].at }
+		p.emitting = in.emitting
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool {
+			in.dues.Push(dueRun{later(p.clock.now(), d), 1})
 			p.in.Queue.Push(item)
 			p.Wake()
 			return true
-		}), p)
+		}, in), p)
 	})
+}
+
+// delayed is the input of Delay, which reads the clock once for each run of items.
+type delayed[T any] struct {
+	paced *paced[T]
+	by    time.Duration
+	dues  queue.SPSC[dueRun]
+}
+
+type dueRun struct {
+	at    time.Duration
+	items int
+}
+
+// TakeAll implements [stream.Bulk].
+func (d *delayed[T]) TakeAll(items []T, c *stream.Cursor) {
+	if run := stream.TakeUpTo(c, items, len(items)); len(run) > 0 {
+		d.dues.Push(dueRun{later(d.paced.clock.now(), d.by), len(run)})
+		d.paced.in.Queue.PushAll(run)
+		d.paced.Wake()
+	}
+}
+
+func (d *delayed[T]) emitting() {
+	oldest := &d.dues.Peek()[0]
+	if oldest.items--; oldest.items == 0 {
+		d.dues.Pop()
+	}
 }
 
 // RateLimit emits at most n items in any stretch of time as long as per.

@@ -64,11 +64,22 @@ func (in *inner[R]) attach() {
 func (in *inner[R]) passOwned(item R) (passed bool) {
 	f := in.parent
 	defer f.Disown()
-	if passed = f.Ready() && (!f.Ordered || f.backlog.Len() > 0 && *f.backlog.At(0) == in); passed {
+	if passed = f.Ready() && in.Clear(); passed {
 		f.Spend(f.next(item))
 		in.Consumed(1)
 	}
 	return passed
+}
+
+// Onward implements [stream.Through].
+func (in *inner[R]) Onward() (*stream.Pump, *stream.Out[R], func(R) bool) {
+	return &in.parent.Pump, &in.parent.out, in.parent.next
+}
+
+// Clear implements [stream.Through].
+func (in *inner[R]) Clear() bool {
+	f := in.parent
+	return in.Queue.Len() == 0 && (!f.Ordered || f.backlog.Len() > 0 && *f.backlog.At(0) == in)
 }
 
 // Wake tells the parent of a new item, or of the end.

@@ -35,7 +35,8 @@ type splitter[K comparable, T any] struct {
 	open   int // parts that take more items
 	ended  bool
 	end    error
-	stuck  error // user code waited for a part, in the loop that feeds it
+	stuck  error        // user code waited for a part, in the loop that feeds it
+	lease  stream.Lease // of the stage that reads the parts, while items are routed
 	shown  atomic.Int64
 	room[K, T]
 }
@@ -109,7 +110,7 @@ func (s *splitter[K, T]) work() error {
 			continue
 		}
 		if run := s.in.peek(); len(run) > 0 {
-			if !s.router.route(run) {
+			if !s.route(run) {
 				return nil
 			}
 			s.stalled = false
@@ -119,6 +120,12 @@ func (s *splitter[K, T]) work() error {
 			return nil
 		}
 	}
+}
+
+func (s *splitter[K, T]) route(run []T) (moved bool) {
+	defer s.lease.Close()
+	moved = true // also if a reader panics
+	return s.router.route(run)
 }
 
 func (s *splitter[K, T]) serveOuter() {
@@ -135,6 +142,7 @@ func (s *splitter[K, T]) serveOuter() {
 
 // serve catches up with what a part's subscriber has done.
 func (s *splitter[K, T]) serve(p *part[K, T]) {
+	s.lease.End()
 	state, queued := p.state.Load(), p.port.Queue.Len()
 	switch {
 	case p.gone || state == partFresh || state == partClaimed:
@@ -199,6 +207,7 @@ func (s *splitter[K, T]) newPart(key K) *part[K, T] {
 
 // announce emits a new part, which usually subscribes to it.
 func (s *splitter[K, T]) announce(p *part[K, T]) {
+	s.lease.End()
 	s.outer.Send(p)
 	s.serve(p)
 }
@@ -206,7 +215,7 @@ func (s *splitter[K, T]) announce(p *part[K, T]) {
 // place gives item to p.
 func (s *splitter[K, T]) place(p *part[K, T], item T) {
 	if p.reading && !p.gone {
-		if !p.port.Send(item) {
+		if !p.port.Lend(&s.lease, item) {
 			if *p.tally++; p.port.Queue.Len() == 1 {
 				s.serve(p)
 			}

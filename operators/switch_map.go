@@ -21,12 +21,44 @@ func SwitchMap[T, R any](src Source[T], fn func(T) Source[R], prefetch int) Sour
 		if run.Probe != nil {
 			run.Gauge(s.depth, prefetch)
 		}
-		fn := stream.Guard(stream.DiscardOf[T](run), fn)
-		src.Attach(run, stream.Func(func(item T) bool {
-			s.switchTo(fn(item))
+		in := &switchInput[T, R]{s, stream.Guard(stream.DiscardOf[T](run), fn)}
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool {
+			s.switchTo(in.fn(item))
 			return true
-		}), s)
+		}, in), s)
 	})
+}
+
+type switchInput[T, R any] struct {
+	s  *switcher[R]
+	fn func(T) Source[R]
+}
+
+// TakeAll owns the loop for a whole run of items that each give a single value.
+func (in *switchInput[T, R]) TakeAll(items []T, c *stream.Cursor) {
+	for s := in.s; c.More(len(items)); {
+		if s.current.Load() != nil || !s.TryOwn() {
+			s.switchTo(in.fn(stream.TakeUpTo(c, items, 1)[0]))
+		} else if src, left := in.passAll(items, c); left {
+			s.switchTo(src)
+		}
+	}
+}
+
+func (in *switchInput[T, R]) passAll(items []T, c *stream.Cursor) (src Source[R], left bool) {
+	s := in.s
+	defer s.Disown()
+	for c.More(len(items)) {
+		c.Taken++
+		c.Budget--
+		src = in.fn(items[c.Taken-1])
+		value, isScalar := stream.Value(src)
+		if !isScalar || !s.Ready() {
+			return src, true
+		}
+		s.Spend(s.next(value))
+	}
+	return src, false
 }
 
 type switcher[R any] struct {

@@ -29,6 +29,7 @@ type windower[T any] struct {
 	deadline    deadline
 	current     *part[struct{}, T] // it stays, and drops items, if its subscriber leaves
 	size, count int
+	full        bool // current has its last item; a reader's panic may put off the cut
 }
 
 func (w *windower[T]) route(run []T) bool {
@@ -47,13 +48,20 @@ func (w *windower[T]) route(run []T) bool {
 	if p := w.current; p.reading && !p.gone {
 		n = p.port.SendRun(run[:min(len(run), w.size-w.count)])
 	}
-	if w.in.taken += max(n, 1); n == 0 {
+	if w.took(max(n, 1), false); n == 0 {
 		w.place(w.current, run[0])
 	}
-	if w.count += max(n, 1); w.count == w.size {
+	if w.full {
 		w.cut()
 	}
 	return true
+}
+
+// took counts n items for the current window.
+func (w *windower[T]) took(n int, last bool) {
+	w.in.taken += n
+	w.count += n
+	w.full = last || w.count == w.size
 }
 
 func (w *windower[T]) routeByRule(run []T) {
@@ -74,9 +82,8 @@ func (w *windower[T]) routeByRule(run []T) {
 		if w.current == nil && !w.begin() {
 			return
 		}
-		w.in.taken++
-		w.place(w.current, item)
-		if w.count++; where == cutAfter || w.count == w.size {
+		w.took(1, where == cutAfter)
+		if w.place(w.current, item); w.full {
 			w.cut()
 		}
 		if w.current == nil || !w.current.reading || !w.hasRoom() || w.events.Len() > 0 {
@@ -98,7 +105,7 @@ func (w *windower[T]) begin() bool {
 
 func (w *windower[T]) cut() {
 	if p := w.current; p != nil {
-		w.current = nil
+		w.current, w.full = nil, false
 		w.close(p, nil)
 	}
 }
@@ -106,7 +113,7 @@ func (w *windower[T]) cut() {
 func (w *windower[T]) tend() {
 	if ended, end := w.deadline.poll(); ended {
 		w.finish(end)
-	} else if w.current != nil && w.outer.Queue.Len() == 0 && w.deadline.passed(&w.Pump) {
+	} else if w.full || w.current != nil && w.outer.Queue.Len() == 0 && w.deadline.passed(&w.Pump) {
 		w.cut()
 	}
 }

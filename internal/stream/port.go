@@ -24,6 +24,13 @@ type Port[T any] struct {
 	used      int64
 	failure   error
 	over      bool
+
+	through Through[T] // set if out is one
+	onward  struct {
+		pump *Pump
+		out  *Out[T]
+		next func(T) bool
+	}
 }
 
 // InitHub prepares a pump that has no downstream of its own, and is not counted
@@ -39,6 +46,9 @@ func (nobody) OnEnd(error)                       {}
 func (p *Port[T]) Open(run *Run, out Out[T], down Down, waker interface{ Wake() }) {
 	p.run, p.out, p.next, p.down, p.waker = run, out, out.Next(), down, waker
 	p.Discard = DiscardOf[T](run)
+	if p.through, _ = out.bulk.(Through[T]); p.through != nil {
+		p.onward.pump, p.onward.out, p.onward.next = p.through.Onward()
+	}
 	run.Scope.Enter()
 	down.OnSubscribe(p)
 }
@@ -102,7 +112,9 @@ func (p *Port[T]) SendRun(items []T) (n int) {
 	}()
 	budget := p.requested.Less(p.used)
 	p.Taken, p.Budget = 0, budget
-	p.out.emit(items, &p.Cursor)
+	if p.passRun(items); p.Taken == 0 {
+		p.out.emit(items, &p.Cursor)
+	}
 	p.used += budget - p.Budget
 	returned = true
 	return p.Taken

@@ -1,0 +1,81 @@
+package stream
+
+// A Through is a [Bulk] that queues items for a pump. Whoever owns that pump's
+// loop may pass items through it instead, and those use no demand.
+type Through[T any] interface {
+	// Onward returns the pump, and where it emits.
+	Onward() (*Pump, *Out[T], func(T) bool)
+	// Clear reports whether an item would overtake none. Owner only.
+	Clear() bool
+}
+
+// A Lease keeps a pump's loop from one item to the next, which saves two atomic
+// writes for each. Its holder must End it before it signals that pump otherwise.
+type Lease struct {
+	pump    *Pump
+	passing bool
+}
+
+// End frees the loop, if one is held.
+func (l *Lease) End() {
+	if l.pump != nil {
+		l.end()
+	}
+}
+
+func (l *Lease) end() {
+	pump := l.pump
+	l.pump = nil
+	pump.Disown()
+}
+
+// Close is End as a deferred call. It recovers only from a panic downstream,
+// which fails the pump.
+func (l *Lease) Close() {
+	if l.passing {
+		l.passing = false
+		if value := recover(); value != nil {
+			l.pump.panicked(value)
+		} else {
+			l.pump.Finish(ErrGoexit)
+		}
+	}
+	l.End()
+}
+
+// take holds the loop of pump, unless that is busy.
+func (l *Lease) take(pump *Pump) bool {
+	if l.End(); !pump.TryOwn() {
+		return false
+	}
+	l.pump = pump
+	return true
+}
+
+// Lend is [Port.Send] under a lease, for an owner that has deferred its Close.
+func (p *Port[T]) Lend(l *Lease, item T) (delivered bool) {
+	pump := p.onward.pump
+	if pump == nil || !p.Ready() || l.pump != pump && !l.take(pump) || !pump.Ready() || !p.through.Clear() {
+		l.End()
+		return p.Send(item)
+	}
+	l.passing = true
+	pump.Spend(p.onward.next(item))
+	if l.passing = false; pump.Missed() {
+		l.end()
+	}
+	return true
+}
+
+// passRun sends what it can of items past the subscriber's queue, and sets Taken.
+func (p *Port[T]) passRun(items []T) {
+	pump := p.onward.pump
+	if pump == nil || !pump.TryOwn() {
+		return
+	}
+	defer pump.Disown()
+	if p.through.Clear() {
+		defer func() { p.Taken = pump.Taken }()
+		Emit(pump, p.onward.out, items[:min(len(items), chunkSize)])
+	}
+}
