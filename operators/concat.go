@@ -32,7 +32,7 @@ func Then[T, R any](name string, src Source[T], next Source[R]) Source[R] {
 
 // Merge emits the items of all sources, as [Flatten] does.
 func Merge[T any](sources []Source[T], config Flattening) Source[T] {
-	return Flatten(Range(0, len(sources)), func(i int) Source[T] { return sources[i] }, config)
+	return Flatten(stream.Named(Range(0, len(sources)), ""), func(i int) Source[T] { return sources[i] }, config)
 }
 
 // SwitchIfEmpty goes on with other if src completes without an item.

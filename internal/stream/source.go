@@ -101,7 +101,8 @@ func New[T any](name string, traits Traits, attach func(run *Run, out Out[T], do
 	return Source[T]{node: &node[T]{name: name, attach: attach}, Traits: traits}
 }
 
-// Named returns the source under another name.
+// Named returns the source under another name. Observers do not see one whose
+// name is empty, which suits a source that only serves an operator.
 func Named[T any](s Source[T], name string) Source[T] {
 	renamed := new(node[T])
 	if s.node != nil {
@@ -113,7 +114,7 @@ func Named[T any](s Source[T], name string) Source[T] {
 
 // Attach subscribes. It does not panic.
 func (s Source[T]) Attach[_ lazy](run *Run, out Out[T], down Down) {
-	if run.Observer != nil {
+	if run.Observer != nil && nameOf(s) != "" {
 		run, out, down = tap(nameOf(s), run, out, down)
 	}
 	if s.node != nil && s.node.attach != nil {
