@@ -34,7 +34,7 @@ test-servers: ## gets, starts and stops real Kafka, MariaDB, MySQL, PostgreSQL a
 
 lint: ## needs golangci-lint v2.15.0
 	set -e; for module in $(MODULES); do \
-		(cd $$module && go vet -tags servers ./... && golangci-lint run --config $(CURDIR)/.golangci.yml ./...); \
+		(cd $$module && go vet -tags servers,explore,reactor,browser ./... && golangci-lint run --config $(CURDIR)/.golangci.yml ./...); \
 	done
 
 bench:

@@ -110,7 +110,7 @@ func TestPanicInRangeBodyGoesOnAfterCleanUp(t *testing.T) {
 						t.Errorf("recovered %v with %d producers running", value, running.Load())
 					}
 				}()
-				for range f.All(t.Context()) { //nolint:staticcheck // the body is meant to end the loop
+				for range f.All(t.Context()) { //nolint:errcheck // the first item ends the loop
 					panic("boom")
 				}
 			}()

@@ -56,7 +56,7 @@ func concurrently[T, R any, K comparable](src Source[T], key func(T) K, fn func(
 		}
 		keyOf := stream.Guard(m.calls.discardItem, func(item T) K {
 			k := key(item)
-			if k != k { //nolint:gocritic,staticcheck // true for NaN, and panics for a key that cannot be compared
+			if k != k { //nolint:gocritic // true for NaN, and panics for a key that cannot be compared
 				panic("sluice: " + config.Name + ": a key is not equal to itself")
 			}
 			return k

@@ -5,8 +5,8 @@ import (
 	"reflect"
 )
 
-// ErrSkip, returned by the function of a mapping stage that can fail, drops the
-// item as [Filtered] and lets the stream go on. It may be wrapped.
+// ErrSkip drops an item as [Filtered] and lets the stream go on, when the function
+// of a mapping stage that can fail returns it. It may be wrapped.
 var ErrSkip = errors.New("sluice: skip this item")
 
 // A Branching item must know of each copy that is made of it, as a record that
