@@ -15,6 +15,9 @@ func BufferCut[T any, S ~[]T](src Source[T], rule Rule[T], config Cutting) Sourc
 			b.judge = rule()
 		}
 		b.pulling = src.Traits.Mode == stream.Sync && config.MaxWait == 0 && config.Boundary == nil
+		if b.pulling && rule != nil {
+			b.keep = b.fill
+		}
 		b.deadline.open(&b.Pump, config)
 		b.attach(src)
 	})
@@ -31,6 +34,8 @@ type cutBuffer[T any, S ~[]T] struct {
 	batch      S
 	over       bool // the rule has failed, or the boundary has ended
 	end        error
+	judged     bool // fill has judged the next item
+	verdict    cut
 }
 
 func (b *cutBuffer[T, S]) add(item T) (used bool) {
@@ -55,13 +60,19 @@ func (b *cutBuffer[T, S]) add(item T) (used bool) {
 	return b.batch != nil && b.next(b.take())
 }
 
-func (b *cutBuffer[T, S]) where(item T) (where cut) {
-	switch {
-	case b.over:
-		return cutOut
-	case b.judge == nil:
-		return cutNot
+func (b *cutBuffer[T, S]) where(item T) cut {
+	if !b.judged && !b.over && b.judge != nil {
+		b.fill([]T{item}, nil)
 	}
+	if b.judged = false; b.over {
+		return cutOut
+	}
+	return b.verdict
+}
+
+// fill judges the items from the cursor on, and keeps them until one would begin
+// or end a batch. With no cursor it judges the first, and keeps none.
+func (b *cutBuffer[T, S]) fill(items []T, c *stream.Cursor) {
 	returned := false
 	var err error
 	defer func() { // the partial batch must go out before the error
@@ -69,13 +80,21 @@ func (b *cutBuffer[T, S]) where(item T) (where cut) {
 			err = reactive.Recovered(recover())
 		}
 		if err != nil {
-			where = cutOut
 			b.stop(err)
 		}
 	}()
-	where, err = b.judge(item, b.batch == nil)
+	if c != nil {
+		items = items[c.Taken:]
+	}
+	for _, item := range items {
+		b.verdict, err = b.judge(item, b.batch == nil)
+		if b.judged = b.verdict != cutNot || err != nil || c == nil || b.batch == nil || len(b.batch)+1 == b.size || c.Stopped(); b.judged {
+			break
+		}
+		b.batch = append(b.batch, item)
+		c.Taken++
+	}
 	returned = true
-	return where
 }
 
 func (b *cutBuffer[T, S]) stop(end error) {

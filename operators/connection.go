@@ -72,6 +72,10 @@ func (c *connection[T]) Drain() {
 }
 
 func (c *connection[T]) send(run []T) {
+	if run = run[:min(len(run), maxSlice)]; !c.config.Single && c.fan.Store(run) {
+		c.in.taken += len(run)
+		return
+	}
 	for _, item := range run {
 		if err := c.fan.Refusal(item); err != nil {
 			c.Finish(err)

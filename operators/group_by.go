@@ -10,7 +10,7 @@ import (
 func GroupBy[T any, K comparable, G any](src Source[T], key func(T) K, limit int, wrap func(Part[K, T]) G) Source[G] {
 	check.NotNil("GroupBy", "key", key != nil)
 	return split("GroupBy", src, limit, wrap, func(s *splitter[K, T]) {
-		s.lasting, s.router = true, &grouper[K, T]{s, key, map[K]*part[K, T]{}}
+		s.lasting, s.router = true, &grouper[K, T]{splitter: s, key: key, groups: map[K]*part[K, T]{}}
 	})
 }
 
@@ -18,6 +18,27 @@ type grouper[K comparable, T any] struct {
 	*splitter[K, T]
 	key    func(T) K
 	groups map[K]*part[K, T]
+	// numbered has the groups of small int keys, such as shards, since the
+	// map costs as much as the rest of an item's way.
+	numbered [64]*part[K, T]
+}
+
+// slot returns the place of key's group, or nil if that is the map.
+func (g *grouper[K, T]) slot(key K) **part[K, T] {
+	if i, ok := any(key).(int); ok && uint(i) < uint(len(g.numbered)) {
+		return &g.numbered[i]
+	}
+	return nil
+}
+
+func (g *grouper[K, T]) set(key K, p *part[K, T]) {
+	if place := g.slot(key); place != nil {
+		*place = p
+	} else if p != nil {
+		g.groups[key] = p
+	} else {
+		delete(g.groups, key)
+	}
 }
 
 func (g *grouper[K, T]) route(run []T) bool {
@@ -26,7 +47,12 @@ func (g *grouper[K, T]) route(run []T) bool {
 	}
 	for _, item := range run {
 		key := g.key(item)
-		p := g.groups[key]
+		var p *part[K, T]
+		if place := g.slot(key); place != nil {
+			p = *place
+		} else {
+			p = g.groups[key]
+		}
 		if p == nil {
 			p = g.begin(key)
 		}
@@ -50,11 +76,11 @@ func (g *grouper[K, T]) begin(key K) *part[K, T] {
 		panic("sluice: GroupBy: a key is not equal to itself")
 	}
 	p := g.newPart(key)
-	g.groups[key] = p
+	g.set(key, p)
 	g.announce(p)
 	return p
 }
 
-func (g *grouper[K, T]) closed(p *part[K, T]) { delete(g.groups, p.Key) }
+func (g *grouper[K, T]) closed(p *part[K, T]) { g.set(p.Key, nil) }
 func (g *grouper[K, T]) tend()                {}
 func (g *grouper[K, T]) stop()                {}

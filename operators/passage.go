@@ -15,6 +15,9 @@ type passage[T any] struct {
 	stream.Pump
 	// pass handles an item while there is demand, and reports whether it used any.
 	pass func(T) bool
+	// keep, if set, takes the next items of a run for as long as pass would only
+	// hold them. It is called only while pulling.
+	keep func([]T, *stream.Cursor)
 	// passed, if set, follows each run of items.
 	passed  func()
 	discard reactive.Discard[T]
@@ -126,6 +129,11 @@ func (p *passage[T]) passOwnedRun(items []T, c *stream.Cursor) (moved bool) {
 
 func (p *passage[T]) passRun(items []T, c *stream.Cursor) {
 	for c.More(len(items)) && p.Ready() {
+		if p.keep != nil {
+			if p.keep(items, c); c.Taken == len(items) {
+				return
+			}
+		}
 		c.Taken++
 		if p.hand(items[c.Taken-1]) {
 			c.Budget--

@@ -146,6 +146,24 @@ func (f *Fan[T]) Send(item T) (steady bool) {
 	return steady && given == len(f.ports) && !f.deserted()
 }
 
+// Store is Send for a whole run, if every subscriber only stores items, so that
+// no user code can tell. Otherwise it does nothing, and reports false.
+func (f *Fan[T]) Store(items []T) bool {
+	if f.branching || f.keep > 0 || slices.ContainsFunc(f.ports, func(port *Port[T]) bool { return !port.out.IsPassive() }) {
+		return false
+	}
+	given := 0
+	for _, port := range f.ports {
+		n := port.SendRun(items)
+		for ; n < len(items) && !port.Stopped(); n++ {
+			port.Send(items[n])
+		}
+		given = max(given, n)
+	}
+	f.discard.Items(items[given:], reactive.Cancelled)
+	return true
+}
+
 func (f *Fan[T]) deserted() bool {
 	for _, port := range f.ports {
 		if !port.Stopped() {
@@ -166,7 +184,13 @@ func (f *Fan[T]) sendFrom(next, given *int, item T) {
 	}()
 	for ; i < len(ports); i++ {
 		if port := ports[i]; port.Ready() {
-			if n++; port.next(item) {
+			n++
+			if last := port.out.last; last != nil && port.out.steps == nil { // saves a call
+				port.used++
+				if err := last.fn(item); err != nil {
+					last.terminal.Fail(err)
+				}
+			} else if port.next(item) {
 				port.used++
 			}
 		} else if !port.Stopped() {
