@@ -3,6 +3,7 @@ package flux
 import (
 	"iter"
 
+	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/operators"
 )
 
@@ -69,6 +70,9 @@ func inOrder(name string, options []FlatMapOption) operators.Flattening {
 func monoSources[T, R any](fn func(T) Mono[R]) func(T) operators.Source[R] {
 	if fn == nil {
 		return nil
+	}
+	if isNested[T]() {
+		return func(item T) operators.Source[R] { return stream.Reading(fn(item).src, item, discardNested[T]) }
 	}
 	return func(item T) operators.Source[R] { return fn(item).src }
 }

@@ -3,6 +3,7 @@ package flux
 import (
 	"context"
 
+	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
 )
@@ -38,6 +39,9 @@ func sourceOf[T any](publisher reactive.Publisher[T]) operators.Source[T] {
 func unwrap[T, R any](fn func(T) Flux[R]) func(T) operators.Source[R] {
 	if fn == nil {
 		return nil
+	}
+	if isNested[T]() {
+		return func(item T) operators.Source[R] { return stream.Reading(fn(item).src, item, discardNested[T]) }
 	}
 	return func(item T) operators.Source[R] { return fn(item).src }
 }

@@ -3,9 +3,12 @@ package flux_test
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -165,6 +168,10 @@ func TestGroupShapes(t *testing.T) {
 				})).ExpectNext(0, -1, 2, 3, 4, 5).ExpectComplete().Verify(t)
 			}
 		},
+		"a group whose reader is cancelled before it subscribes is discarded": func(t *testing.T) {
+			late := flux.Range(0, 2).GroupBy(selfOf).FlatMap(func(g intGroup) ints { return g.DelaySubscription(time.Duration(g.Key+1) * second) })
+			unbounded(late.Take(1)).ExpectNext(0).ExpectComplete().ExpectDiscards(reactive.Cancelled, 1).Verify(t)
+		},
 		"a cancelled run ends a blocking call on a window": func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), second)
 			defer cancel()
@@ -175,4 +182,39 @@ func TestGroupShapes(t *testing.T) {
 			}
 		},
 	})
+}
+
+// Readers on several goroutines come, go and fail while the source runs on another.
+func TestEachItemOfAPartIsAccountedFor(t *testing.T) {
+	const items = 1500
+	for seed := range uint64(150) {
+		random, on := rand.New(rand.NewPCG(seed, 0)), scheduler.Single()
+		var emitted, accounted [items]atomic.Int32
+		src := flux.Range(0, items).DoOnNext(func(v int) { emitted[v].Add(1) })
+		src = []ints{src, src.PublishOn(on)}[random.IntN(2)]
+		parts := []flux.Flux[ints]{src.GroupBy(modulo(100)).Map(groupFlux), src.Window(1 + random.IntN(90)), src.WindowUntil(endsBatch)}[random.IntN(3)]
+		fails, shapes := random.IntN(2*items), 1+random.IntN(4)
+		var turn atomic.Int32
+		read := func(part ints) ints {
+			return []ints{part, part.PublishOn(scheduler.Single()), part.Take(3), part.SubscribeOn(on)}[int(turn.Add(1))%shapes]
+		}
+		all := []ints{
+			parts.FlatMap(read), parts.ConcatMap(read), parts.FlatMap(read, flux.Ordered()),
+			src.GroupBy(modulo(100)).FlatMap(func(g intGroup) ints { return read(g.Flux) }),
+		}[random.IntN(4)].Map(func(v int) int { return v + 0/(v-fails) })
+		ctx := reactive.WithDiscard(t.Context(), func(v int, _ reactive.Reason) { accounted[v].Add(1) })
+		got, err := []ints{all, all.PublishOn(scheduler.Single())}[random.IntN(2)].Take(1 + random.IntN(2*items)).ToSlice(ctx)
+		if _, panicked := errors.AsType[*reactive.PanicError](err); err != nil && !panicked {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+		for _, v := range got {
+			accounted[v].Add(1)
+		}
+		for v := range items {
+			if in, out := emitted[v].Load(), accounted[v].Load(); in != out {
+				t.Errorf("seed %d: item %d was emitted %d times, and accounted for %d times", seed, v, in, out)
+				break
+			}
+		}
+	}
 }

@@ -34,17 +34,27 @@ type Group[K comparable, T any] struct {
 func (f Flux[T]) Discarded(reason reactive.Reason) { stream.Discarded(f.src, reason) }
 
 // A nested item is a Flux or a Group.
-type nested interface{ leaveUnread() }
+type nested interface{ nested() }
 
-func (f Flux[T]) leaveUnread() { f.Discarded(reactive.Filtered) }
+func (Flux[T]) nested() {}
+
+// isNested asks a pointer, which has the methods of T and needs no allocation.
+func isNested[T any]() bool {
+	_, ok := any((*T)(nil)).(nested)
+	return ok
+}
+
+func discardNested[T any](item T, reason reactive.Reason) {
+	any(item).(reactive.Discardable).Discarded(reason)
+}
 
 // leftUnread is for a stage that forgets its items, and so will read no group or window.
 func leftUnread[T any](src operators.Source[T]) operators.Source[T] {
-	if _, ok := any((*T)(nil)).(nested); !ok { // a pointer has the methods of T, and needs no allocation
+	if !isNested[T]() {
 		return src
 	}
 	return operators.Map(src, func(item T) T {
-		any(item).(nested).leaveUnread()
+		discardNested(item, reactive.Filtered)
 		return item
 	})
 }

@@ -135,3 +135,26 @@ func nameOf[T any](s Source[T]) string {
 	}
 	return "Empty"
 }
+
+// Reading returns s, which was made to read part. If s is cancelled or fails, it
+// discards part, to which it may not have subscribed yet.
+func Reading[T, P any](s Source[T], part P, discard func(P, reactive.Reason)) Source[T] {
+	if Known(s) >= 0 || s.node.holder != nil {
+		return s
+	}
+	return Wrapped(s, s.node.name, func(_ *Run, out Out[T], down Down) (Out[T], Down) {
+		return out, &reading{down, func(reason reactive.Reason) { discard(part, reason) }}
+	})
+}
+
+type reading struct {
+	Down
+	discard func(reactive.Reason)
+}
+
+func (r *reading) OnEnd(end error) {
+	if end != nil {
+		r.discard(ReasonFor(end))
+	}
+	r.Down.OnEnd(end)
+}
