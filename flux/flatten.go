@@ -72,7 +72,8 @@ func monoSources[T, R any](fn func(T) Mono[R]) func(T) operators.Source[R] {
 		return nil
 	}
 	if isNested[T]() {
-		return func(item T) operators.Source[R] { return stream.Reading(fn(item).src, item, discardNested[T]) }
+		discard := discardNested[T]
+		return func(item T) operators.Source[R] { return stream.Reading(fn(item).src, item, discard) }
 	}
 	return func(item T) operators.Source[R] { return fn(item).src }
 }

@@ -41,7 +41,8 @@ func unwrap[T, R any](fn func(T) Flux[R]) func(T) operators.Source[R] {
 		return nil
 	}
 	if isNested[T]() {
-		return func(item T) operators.Source[R] { return stream.Reading(fn(item).src, item, discardNested[T]) }
+		discard := discardNested[T]
+		return func(item T) operators.Source[R] { return stream.Reading(fn(item).src, item, discard) }
 	}
 	return func(item T) operators.Source[R] { return fn(item).src }
 }

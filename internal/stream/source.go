@@ -142,19 +142,21 @@ func Reading[T, P any](s Source[T], part P, discard func(P, reactive.Reason)) So
 	if Known(s) >= 0 || s.node.holder != nil {
 		return s
 	}
-	return Wrapped(s, s.node.name, func(_ *Run, out Out[T], down Down) (Out[T], Down) {
-		return out, &reading{down, func(reason reactive.Reason) { discard(part, reason) }}
+	inner := s.node // not s.Attach, so that an observer sees one stage
+	return New(inner.name, s.Traits, func(run *Run, out Out[T], down Down) {
+		inner.attach(run, out, &reading[P]{down, part, discard})
 	})
 }
 
-type reading struct {
+type reading[P any] struct {
 	Down
-	discard func(reactive.Reason)
+	part    P
+	discard func(P, reactive.Reason)
 }
 
-func (r *reading) OnEnd(end error) {
+func (r *reading[P]) OnEnd(end error) {
 	if end != nil {
-		r.discard(ReasonFor(end))
+		r.discard(r.part, ReasonFor(end))
 	}
 	r.Down.OnEnd(end)
 }
