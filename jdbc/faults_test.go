@@ -308,9 +308,11 @@ func TestStalledQueryIsNeverAShortSuccess(t *testing.T) {
 			pool.SetMaxOpenConns(1)
 			reader := &database{DB: pool}
 			reader.Exec(t, "SET net_write_timeout=1")
-			connected := fmt.Sprint("SELECT COUNT(*) FROM information_schema.processlist WHERE id=", reader.Int(t, "SELECT CONNECTION_ID()"))
+			// A named lock ends with its session.
+			lock := testenv.Name("reader")
+			wantEqual(t, "lock", reader.Int(t, "SELECT GET_LOCK('"+lock+"', 0)"), 1)
 			stall = func() {
-				testenv.Eventually(t, "the server to hang up", func() bool { return db.Int(t, connected) == 0 })
+				testenv.Eventually(t, "the server to hang up", func() bool { return db.Int(t, "SELECT IS_FREE_LOCK('"+lock+"')") == 1 })
 			}
 		}
 		rows := 0
