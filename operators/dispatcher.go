@@ -18,6 +18,7 @@ type dispatcher struct {
 	worker    scheduler.Worker
 	seat      *atomic.Pointer[string] // where the worker's name is wanted
 	slice     int                     // items to handle between looks at the scheduler
+	epoch     time.Time
 }
 
 const (
@@ -25,6 +26,7 @@ const (
 	sliceTime = time.Millisecond
 	// Shorter runs are not worth two readings of the clock.
 	minTimedSlice = 8
+	untimed       = -1
 )
 
 func (d *dispatcher) init(pump *stream.Pump, s scheduler.Scheduler, idle func() bool) {
@@ -87,19 +89,22 @@ func (d *dispatcher) sit() {
 	}
 }
 
-// startSlice returns the time, if a slice of n items is worth timing.
-func (d *dispatcher) startSlice(n int) (start time.Time) {
-	if n >= min(d.slice, minTimedSlice) {
-		return time.Now()
+// startSlice returns the time, or untimed if a slice of n items is not worth timing.
+func (d *dispatcher) startSlice(n int) time.Duration {
+	if n < min(d.slice, minTimedSlice) {
+		return untimed
 	}
-	return start
+	if d.epoch.IsZero() {
+		d.epoch = time.Now()
+	}
+	return time.Since(d.epoch) // reads one clock, where Now reads two
 }
 
 // endSlice sizes the next slice to take about sliceTime. It reports whether
 // Drain must return to give way; the loop is then scheduled again.
-func (d *dispatcher) endSlice(start time.Time, n int) (giveWay bool) {
-	if !start.IsZero() {
-		fits := int64(n) * int64(sliceTime) / max(1, int64(time.Since(start)))
+func (d *dispatcher) endSlice(start time.Duration, n int) (giveWay bool) {
+	if start != untimed {
+		fits := int64(n) * int64(sliceTime) / max(1, int64(time.Since(d.epoch)-start))
 		d.slice = int(max(1, min(fits, int64(4*d.slice), maxSlice)))
 	}
 	if giveWay = d.worker.Contended(); giveWay {

@@ -73,10 +73,13 @@ func (o *outlet[T]) depth() int {
 // unmet returns the demand that no item outside the queue has used.
 func (o *outlet[T]) unmet() int64 { return o.Requested().Less(o.promised.Load()) }
 
+// wanted is unmet() > 0, small enough to be inlined.
+func (o *outlet[T]) wanted() bool { return o.Requested().Load() > o.promised.Load() }
+
 // offer delivers, queues or discards item. It reports false once the stream has ended.
 func (o *outlet[T]) offer(item T) bool {
 	if o.collector == nil && !o.backlog.Load() {
-		if o.unmet() > 0 {
+		if o.wanted() {
 			if o.TryOwn() && o.emitDirectly(item) {
 				return !o.Stopped()
 			}
@@ -114,14 +117,14 @@ func (o *outlet[T]) enqueue(item T) bool {
 	o.mu.Lock()
 	for !o.closed {
 		held := o.queue.Len()
-		if held < capacity || held == 0 && o.unmet() > 0 {
+		if held < capacity || held == 0 && o.wanted() {
 			o.queue.Push(item)
 			if held == 0 {
 				o.backlog.Store(true)
 			}
 			o.mu.Unlock()
 			// Without demand there is nothing to drain, and Request wakes the loop.
-			if wanted := o.unmet() > 0; wanted && o.collector != nil && held+1 < capacity {
+			if wanted := o.wanted(); wanted && o.collector != nil && held+1 < capacity {
 				o.collector.Offer()
 			} else if wanted {
 				o.Wake()

@@ -24,9 +24,13 @@ func CollectorOf[T any](out Out[T], feeder interface{ Wake() }) *Collector {
 // Offer tells the boundary that the feeder has queued a requested item.
 func (c *Collector) Offer() {
 	if !c.offered.Load() {
-		c.offered.Store(true)
-		c.consumer.Wake()
+		c.wake()
 	}
+}
+
+func (c *Collector) wake() {
+	c.offered.Store(true)
+	c.consumer.Wake()
 }
 
 // Offered reports whether there is something to fetch.

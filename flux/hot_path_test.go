@@ -1,0 +1,45 @@
+package flux_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/scheduler"
+	"github.com/sluice/sluice/sink"
+)
+
+func TestHotPathsAllocateNothingPerItem(t *testing.T) {
+	const few, many = 2000, 22_000
+	producer, consumer := scheduler.Single(), scheduler.Single()
+	for name, pipeline := range map[string]func(n int) flux.Flux[int]{
+		"chain": func(n int) flux.Flux[int] {
+			return flux.Range(0, n).Map(func(v int) int { return v * 3 }).Filter(func(v int) bool { return v%2 == 0 })
+		},
+		"FlatMap of Just": func(n int) flux.Flux[int] {
+			return flux.Range(0, n).FlatMap(func(v int) flux.Flux[int] { return flux.Just(v) })
+		},
+		"FlatMap of Range": func(n int) flux.Flux[int] {
+			return flux.Range(0, n).FlatMap(func(v int) flux.Flux[int] { return flux.Range(v, 2) })
+		},
+		"hop": func(n int) flux.Flux[int] {
+			return flux.Range(0, n).SubscribeOn(producer).PublishOn(consumer, flux.Prefetch(2))
+		},
+		"Create, Buffer": func(n int) flux.Flux[int] { return countTo(sink.Buffer(256), n).PublishOn(consumer) },
+		"Create, Latest": func(n int) flux.Flux[int] { return countTo(sink.Latest(), n).PublishOn(consumer) },
+		"Create, Drop":   func(n int) flux.Flux[int] { return countTo(sink.Drop(), n).PublishOn(consumer) },
+		"MapAsync":       func(n int) flux.Flux[int] { return flux.Range(0, n).MapAsync(8, echo) },
+	} {
+		allocs := func(n int) float64 {
+			return testing.AllocsPerRun(2, func() {
+				if err := pipeline(n).ForEach(context.Background(), func(int) error { return nil }); err != nil {
+					t.Fatal(err)
+				}
+			})
+		}
+		// The margin is for what happens once per run of items, and for the runtime's own.
+		if each := (allocs(many) - allocs(few)) / (many - few); each > 0.05 {
+			t.Errorf("%s: %.2f allocations per item", name, each)
+		}
+	}
+}
