@@ -20,7 +20,7 @@
 //
 // Go compiles every plain method of Flux[T] for each element type of a program,
 // used or not. A generic method is compiled only where it is called, so each
-// method has a type parameter, if only the marker [Lazy]. A result that wraps T,
+// operator has a type parameter, if only the marker [Lazy]. A result that wraps T,
 // such as Buffer's []T, is named by a type parameter too, because Flux[[]T] in a
 // method of Flux[T] would be an instantiation cycle. Both are always inferred.
 package flux
