@@ -80,7 +80,7 @@ func (f Flux[T]) DistinctUntilChanged[K comparable](key func(T) K) Flux[T] {
 // keeps the order, and requests and holds one item at a time unless
 // [Concurrency] says more. It discards those that it holds on cancellation.
 func (f Flux[T]) FilterWhen[_ Lazy](keep func(T) Mono[bool], options ...FlatMapOption) Flux[T] {
-	return Flux[T]{operators.FilterWhen(f.src, monoSources(keep), inOrder("FilterWhen", options))}
+	return Flux[T]{operators.FilterWhen(f.src, unwrap(keep), inOrder("FilterWhen", options))}
 }
 
 // Next is the first item, if there is one. It requests one item, then cancels

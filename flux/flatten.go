@@ -3,7 +3,6 @@ package flux
 import (
 	"iter"
 
-	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/operators"
 )
 
@@ -26,7 +25,7 @@ func (f Flux[T]) ConcatMap[R any](fn func(T) Flux[R], options ...FlatMapOption) 
 // FlatMapMono is FlatMap for a function that gives a Mono. It holds at most one
 // value for each of those that run at a time.
 func (f Flux[T]) FlatMapMono[R any](fn func(T) Mono[R], options ...FlatMapOption) Flux[R] {
-	return Flux[R]{operators.Flatten(f.src, monoSources(fn), flattening("FlatMapMono", options))}
+	return Flux[R]{operators.Flatten(f.src, unwrap(fn), flattening("FlatMapMono", options))}
 }
 
 // FlatMapSlice emits the elements of the slice that fn makes of each item, in
@@ -56,24 +55,10 @@ func (f Flux[T]) Expand[_ Lazy](fn func(T) Flux[T]) Flux[T] {
 // whatever its value. It keeps the order, and requests and holds one item at a
 // time unless [Concurrency] says more. It discards those on an error or cancellation.
 func (f Flux[T]) DelayUntil[U any](fn func(T) Mono[U], options ...FlatMapOption) Flux[T] {
-	return Flux[T]{operators.DelayUntil(f.src, monoSources(fn), inOrder("DelayUntil", options))}
+	return Flux[T]{operators.DelayUntil(f.src, unwrap(fn), inOrder("DelayUntil", options))}
 }
 
 // inOrder is flattening that keeps the order, and by default runs one stream at a time.
 func inOrder(name string, options []FlatMapOption) operators.Flattening {
 	return flattening(name, append([]FlatMapOption{Concurrency(1), Ordered()}, options...))
-}
-
-// monoSources is [unwrap] for a function that returns a Mono.
-//
-//go:noinline
-func monoSources[T, R any](fn func(T) Mono[R]) func(T) operators.Source[R] {
-	if fn == nil {
-		return nil
-	}
-	if isNested[T]() {
-		discard := discardNested[T]
-		return func(item T) operators.Source[R] { return stream.Reading(fn(item).src, item, discard) }
-	}
-	return func(item T) operators.Source[R] { return fn(item).src }
 }

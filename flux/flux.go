@@ -33,16 +33,16 @@ func sourceOf[T any](publisher reactive.Publisher[T]) operators.Source[T] {
 	return operators.From(publisher)
 }
 
-// unwrap makes an operator's argument of a function that returns a Flux.
+// unwrap makes an operator's argument of a function that returns a Flux or a Mono.
 //
 //go:noinline
-func unwrap[T, R any](fn func(T) Flux[R]) func(T) operators.Source[R] {
+func unwrap[T, R any, P ~struct{ src operators.Source[R] }](fn func(T) P) func(T) operators.Source[R] {
 	if fn == nil {
 		return nil
 	}
 	if isNested[T]() {
 		discard := discardNested[T]
-		return func(item T) operators.Source[R] { return stream.Reading(fn(item).src, item, discard) }
+		return func(item T) operators.Source[R] { return stream.Reading(Flux[R](fn(item)).src, item, discard) }
 	}
-	return func(item T) operators.Source[R] { return fn(item).src }
+	return func(item T) operators.Source[R] { return Flux[R](fn(item)).src }
 }

@@ -49,13 +49,13 @@ func CallOn[T any](pool *scheduler.WorkerPool, fn func(context.Context) (T, erro
 // DeferMono calls fn for each subscriber, with the run's context, and subscribes
 // to its result.
 func DeferMono[T any](fn func(context.Context) Mono[T]) Mono[T] {
-	return Mono[T]{operators.Defer("DeferMono", monoSources(fn))}
+	return Mono[T]{operators.Defer("DeferMono", unwrap(fn))}
 }
 
 // UsingMono is [Using] for a Mono. Its value goes on only when release has succeeded.
 func UsingMono[D, T any](acquire func(context.Context) (D, error), use func(D) Mono[T], release func(resource D, end error) error) Mono[T] {
 	check.NotNil("UsingMono", "acquire, use and release", acquire != nil && use != nil && release != nil)
-	return Mono[T]{operators.Single(operators.Using(acquire, monoSources(use), release), nil)}
+	return Mono[T]{operators.Single(operators.Using(acquire, unwrap(use), release), nil)}
 }
 
 // FirstToSucceed runs all monos at once, gives the first value, and cancels the

@@ -31,7 +31,7 @@ func (m Mono[T]) Filter[_ Lazy](keep func(T) bool) Mono[T] {
 
 // FlatMap goes on with the Mono that fn makes of the value.
 func (m Mono[T]) FlatMap[R any](fn func(T) Mono[R]) Mono[R] {
-	return following(m, operators.Flatten(m.src, monoSources(fn), concatenating("FlatMap", nil)))
+	return following(m, operators.Flatten(m.src, unwrap(fn), concatenating("FlatMap", nil)))
 }
 
 // FlatMapMany goes on with the stream that fn makes of the value. It holds up to
@@ -92,7 +92,7 @@ func (m Mono[T]) Repeat[_ Lazy](n int) Flux[T] { return Flux[T]{operators.Repeat
 // OnErrorResume falls back on the Mono that fn makes of an error. To pass some
 // errors on, return [Failure]. It never sees a cancellation.
 func (m Mono[T]) OnErrorResume[_ Lazy](fn func(error) Mono[T]) Mono[T] {
-	return following(m, operators.OnErrorResume(m.src, monoSources(fn)))
+	return following(m, operators.OnErrorResume(m.src, unwrap(fn)))
 }
 
 // OnErrorReturn gives value in place of an error.
