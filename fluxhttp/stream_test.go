@@ -107,19 +107,11 @@ func TestItemsAreNotHeldBack(t *testing.T) {
 	}
 }
 
-// deafToContext stops only on Cancel. A source that watches its context may end
-// by itself first, and is then not cancelled.
-type deafToContext[T any] struct{ reactive.Publisher[T] }
-
-func (d deafToContext[T]) Subscribe(ctx context.Context, subscriber reactive.Subscriber[T]) {
-	d.Publisher.Subscribe(context.WithoutCancel(ctx), subscriber)
-}
-
 func TestLeavingCancelsASilentSource(t *testing.T) {
 	for _, format := range formats {
 		synctest.Test(t, func(t *testing.T) {
 			source := fluxtest.NewScript[float64]().Next(1)
-			got, err := format.read(serve(t, format.handler(flux.From(deafToContext[float64]{source})))).Take(1).ToSlice(t.Context())
+			got, err := format.read(serve(t, format.handler(flux.From(source)))).Take(1).ToSlice(t.Context())
 			wantIs(t, err, nil)
 			equal(t, got, []float64{1})
 			synctest.Wait()
