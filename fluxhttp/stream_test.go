@@ -114,6 +114,7 @@ func TestLeavingCancelsASilentSource(t *testing.T) {
 			got, err := format.read(serve(t, format.handler(flux.From(source)))).Take(1).ToSlice(t.Context())
 			wantIs(t, err, nil)
 			equal(t, got, []float64{1})
+			time.Sleep(100 * time.Millisecond) // net/http may drain a closed body for 50 ms before it hangs up
 			synctest.Wait()
 			equal(t, source.Last().Cancelled, true)
 		})
