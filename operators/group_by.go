@@ -9,9 +9,7 @@ import (
 // most limit items wait in groups that have no subscriber; zero means the default.
 func GroupBy[T any, K comparable, G any](src Source[T], key func(T) K, limit int, wrap func(Part[K, T]) G) Source[G] {
 	check.NotNil("GroupBy", "key", key != nil)
-	return split("GroupBy", src, limit, wrap, func(s *splitter[K, T]) {
-		s.lasting, s.router = true, &grouper[K, T]{splitter: s, key: key, groups: map[K]*part[K, T]{}}
-	})
+	return split("GroupBy", src, limit, wrap, func(s *splitter[K, T]) { new(grouper[K, T]).start(s, key) })
 }
 
 type grouper[K comparable, T any] struct {
@@ -23,12 +21,24 @@ type grouper[K comparable, T any] struct {
 	numbered [64]*part[K, T]
 }
 
+func (g *grouper[K, T]) start(s *splitter[K, T], key func(T) K) {
+	g.splitter, g.key, g.groups = s, key, map[K]*part[K, T]{}
+	s.lasting, s.router = true, g
+}
+
 // slot returns the place of key's group, or nil if that is the map.
 func (g *grouper[K, T]) slot(key K) **part[K, T] {
 	if i, ok := any(key).(int); ok && uint(i) < uint(len(g.numbered)) {
 		return &g.numbered[i]
 	}
 	return nil
+}
+
+func (g *grouper[K, T]) find(key K) *part[K, T] {
+	if place := g.slot(key); place != nil {
+		return *place
+	}
+	return g.groups[key]
 }
 
 func (g *grouper[K, T]) set(key K, p *part[K, T]) {

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/stream"
@@ -20,17 +21,48 @@ func Parallel[T, R any](src Source[T], n int, fn func(Source[T]) Source[R]) Sour
 	check.Positive("Parallel", "n", n)
 	check.NotNil("Parallel", "fn", fn != nil)
 	return stream.New("Parallel", stream.Traits{}, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		turn, workers := -1, scheduler.Parallel(n, scheduler.Named("rail"))
-		deal := func(T) int {
-			if turn++; turn == n {
-				turn = 0
-			}
-			return turn
-		}
-		rails := GroupBy(src, deal, 0, func(p Part[int, T]) Source[T] { return p.Source() })
+		workers := scheduler.Parallel(n, scheduler.Named("rail"))
+		rails := split("GroupBy", src, 0, Part[int, T].Source, func(s *splitter[int, T]) {
+			d := &dealer[T]{rails: n}
+			d.start(s, d.deal)
+			s.router = d
+		})
 		Flatten(rails, func(rail Source[T]) Source[R] { return fn(PublishOn(rail, workers, 0)) },
 			Flattening{Name: "Rails", Concurrency: n, Prefetch: DefaultPrefetch}).Attach(run, out, down)
 	})
+}
+
+// dealer groups items by their turn. A rail only stores items, so it can be
+// given its whole share of a run at once.
+type dealer[T any] struct {
+	grouper[int, T]
+	rails, turn int
+	share       []T
+}
+
+func (d *dealer[T]) deal(T) int {
+	rail := d.turn
+	if d.turn++; d.turn == d.rails {
+		d.turn = 0
+	}
+	return rail
+}
+
+func (d *dealer[T]) route(run []T) bool {
+	rounds := min(len(run), d.roomLeft()) / d.rails
+	if rounds < 2 || d.open < d.rails {
+		return d.grouper.route(run[:min(len(run), d.rails)])
+	}
+	d.in.taken += rounds * d.rails
+	d.share = slices.Grow(d.share[:0], rounds)[:rounds]
+	for first := range d.rails {
+		for i := range d.share {
+			d.share[i] = run[first+i*d.rails]
+		}
+		d.placeRun(d.find((d.turn+first)%d.rails), d.share)
+	}
+	clear(d.share)
+	return true
 }
 
 // LimitRate requests n items at first, and then three quarters of n at a time.

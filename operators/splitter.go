@@ -228,6 +228,16 @@ func (s *splitter[K, T]) place(p *part[K, T], item T) {
 	}
 }
 
+// placeRun gives items to p, whose reader runs no user code.
+func (s *splitter[K, T]) placeRun(p *part[K, T], items []T) {
+	if p.reading && !p.gone {
+		items = items[p.port.SendRun(items):]
+	}
+	for _, item := range items {
+		s.place(p, item)
+	}
+}
+
 func dropReason(state uint32) reactive.Reason {
 	if state < partClaimed {
 		return reactive.Reason(state)

@@ -50,6 +50,9 @@ type coupling[K comparable, T any] struct {
 // hasRoom reports whether one more item may be placed.
 func (r *room[K, T]) hasRoom() bool { return r.backlog < r.maxBacklog && r.unread < r.maxUnread }
 
+// roomLeft returns how many items may be placed, wherever they go.
+func (r *room[K, T]) roomLeft() int { return min(r.maxBacklog-r.backlog, r.maxUnread-r.unread) }
+
 // recount moves the items of a part to the count that they now belong in.
 func (r *room[K, T]) recount(p *part[K, T], read bool) {
 	*p.tally -= p.port.Queue.Len()

@@ -35,19 +35,30 @@ func (q *FIFO[T]) Pop() T {
 	return item
 }
 
+// Peek returns the oldest items that lie side by side, valid until the queue
+// changes. The queue must not be empty.
+func (q *FIFO[T]) Peek() []T {
+	run := q.slots[q.head&(len(q.slots)-1):]
+	return run[:min(len(run), q.size)]
+}
+
+// Drop removes the first n of the items that Peek returns.
+func (q *FIFO[T]) Drop(n int) {
+	clear(q.Peek()[:n])
+	q.head += n
+	if q.size -= n; q.size == 0 && len(q.slots) > maxRing {
+		q.slots = nil
+	}
+}
+
 // PopTo moves up to n of the oldest items to the end of dst.
 func (q *FIFO[T]) PopTo(dst []T, n int) []T {
 	for n = min(n, q.size); n > 0; {
-		run := q.slots[q.head&(len(q.slots)-1):]
+		run := q.Peek()
 		run = run[:min(len(run), n)]
 		dst = append(dst, run...)
-		clear(run)
-		q.head += len(run)
-		q.size -= len(run)
+		q.Drop(len(run))
 		n -= len(run)
-	}
-	if q.size == 0 && len(q.slots) > maxRing {
-		q.slots = nil
 	}
 	return dst
 }

@@ -100,13 +100,19 @@ func (p *Port[T]) deliver(item T) {
 }
 
 // SendRun delivers as many of items as are wanted, and returns how many.
-func (p *Port[T]) SendRun(items []T) (n int) {
+func (p *Port[T]) SendRun(items []T) int {
 	if !p.Ready() {
 		return 0
 	}
+	p.deliverRun(items)
+	return p.Taken
+}
+
+// deliverRun sets Taken, even if downstream ends the goroutine.
+func (p *Port[T]) deliverRun(items []T) {
 	returned := false
 	defer func() {
-		if n = p.Taken; !returned {
+		if !returned {
 			p.fail(recover())
 		}
 	}()
@@ -117,14 +123,18 @@ func (p *Port[T]) SendRun(items []T) (n int) {
 	}
 	p.used += budget - p.Budget
 	returned = true
-	return p.Taken
 }
 
 // Flush delivers the queued items that are wanted.
 func (p *Port[T]) Flush() {
 	for p.Queue.Len() > 0 && p.wanted() {
-		p.deliver(p.Queue.Pop())
+		p.flushRun()
 	}
+}
+
+func (p *Port[T]) flushRun() {
+	defer func() { p.Queue.Drop(p.Taken) }()
+	p.deliverRun(p.Queue.Peek())
 }
 
 func (p *Port[T]) fail(panicValue any) {
