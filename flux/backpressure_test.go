@@ -99,6 +99,26 @@ func TestHandOffTimelines(t *testing.T) {
 				t.Errorf("got %v, and %d calls saw their context end", err, ended.Load())
 			}
 		},
+		"rails get their items in turn and in order, even if one is slow": func(t *testing.T) {
+			const rails, each = 3, 1000
+			got, err := flux.Range(0, rails*each).Parallel(rails, func(rail flux.Flux[int]) flux.Flux[[]int] {
+				return rail.DoOnNext(func(v int) {
+					if v%(100*rails) == 1 {
+						time.Sleep(second)
+					}
+				}).Buffer(each)
+			}).ToSlice(t.Context())
+			if err != nil || len(got) != rails {
+				t.Fatalf("got %d rails and %v", len(got), err)
+			}
+			for _, items := range got {
+				for i, v := range items {
+					if v != items[0]+i*rails {
+						t.Fatalf("the rail of %d has %d in place %d", items[0], v, i)
+					}
+				}
+			}
+		},
 		"rails run at once": func(t *testing.T) {
 			work := func(v int) int { time.Sleep(second); return v }
 			unbounded(flux.Range(0, 6).MapParallel(3, work)).ExpectNext(0, 1, 2, 3, 4, 5).At(2 * second).ExpectComplete().Verify(t)

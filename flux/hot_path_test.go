@@ -28,7 +28,10 @@ func TestHotPathsAllocateNothingPerItem(t *testing.T) {
 		"Create, Buffer": func(n int) flux.Flux[int] { return countTo(sink.Buffer(256), n).PublishOn(consumer) },
 		"Create, Latest": func(n int) flux.Flux[int] { return countTo(sink.Latest(), n).PublishOn(consumer) },
 		"Create, Drop":   func(n int) flux.Flux[int] { return countTo(sink.Drop(), n).PublishOn(consumer) },
-		"MapAsync":       func(n int) flux.Flux[int] { return flux.Range(0, n).MapAsync(8, echo) },
+		"Parallel": func(n int) flux.Flux[int] {
+			return flux.Range(0, n).Parallel(2, func(rail flux.Flux[int]) flux.Flux[int] { return rail })
+		},
+		"MapAsync": func(n int) flux.Flux[int] { return flux.Range(0, n).MapAsync(8, echo) },
 	} {
 		allocs := func(n int) float64 {
 			return testing.AllocsPerRun(2, func() {

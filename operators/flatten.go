@@ -17,6 +17,9 @@ type Flattening struct {
 	Prefetch    int    // items held per inner stream
 	Ordered     bool   // emit the inner streams one after the other
 	DelayErrors bool   // let everything else finish before failing
+	// Detached has inner streams only store their items, and emits on another
+	// goroutine. That halves their atomic writes. It is not for an ordered stage.
+	Detached bool
 }
 
 // maxDelayedErrors bounds what DelayErrors keeps.
@@ -34,6 +37,12 @@ func Flatten[T, R any](src Source[T], fn func(T) Source[R], config Flattening) S
 		f.fn = stream.Guard(f.discardOuter, holding(fn))
 		f.Flattening, f.out, f.next = config, out, out.Next()
 		f.Init(run, down, &f.flatten)
+		if config.Detached {
+			f.detached = func() {
+				defer run.Scope.Leave()
+				f.Wake()
+			}
+		}
 		if config.Ordered && config.Concurrency > 1 {
 			inner := *run
 			inner.InTurn, f.Run = &f.Pump, &inner
@@ -53,6 +62,7 @@ type flatten[R any] struct {
 	outerEnd stream.Ending
 	failure  atomic.Pointer[error] // unordered: the first, which cancels the rest
 	attached innerSet[R]
+	detached func() // wakes the loop and leaves the scope; bound once, so that a go statement allocates nothing
 
 	added, retired atomic.Int64
 

@@ -53,7 +53,7 @@ func (in *inner[R]) attach() {
 		return
 	}
 	in.src.Attach(f.Run, stream.FuncAndBulk(func(item R) bool {
-		if in.Queue.Len() > 0 || !f.TryOwn() || !in.passOwned(item) {
+		if f.Detached || in.Queue.Len() > 0 || !f.TryOwn() || !in.passOwned(item) {
 			in.Queue.Push(item)
 			in.Wake()
 		}
@@ -87,10 +87,17 @@ func (in *inner[R]) Wake() {
 	if in.sync && !in.parent.Stopped() {
 		return // the owner is the caller, and looks next
 	}
-	if !in.marked.Load() && in.marked.CompareAndSwap(false, true) {
-		in.parent.events.Push(in)
+	f := in.parent
+	news := !in.marked.Load() && in.marked.CompareAndSwap(false, true)
+	if news {
+		f.events.Push(in)
 	}
-	in.parent.Wake()
+	if !f.Detached || f.Stopped() {
+		f.Wake()
+	} else if news {
+		f.Run.Scope.Enter()
+		go f.detached()
+	}
 }
 
 func (in *inner[R]) OnEnd(end error) {

@@ -28,7 +28,7 @@ func Parallel[T, R any](src Source[T], n int, fn func(Source[T]) Source[R]) Sour
 			s.router = d
 		})
 		Flatten(rails, func(rail Source[T]) Source[R] { return fn(PublishOn(rail, workers, 0)) },
-			Flattening{Name: "Rails", Concurrency: n, Prefetch: DefaultPrefetch}).Attach(run, out, down)
+			Flattening{Name: "Rails", Concurrency: n, Prefetch: DefaultPrefetch, Detached: true}).Attach(run, out, down)
 	})
 }
 

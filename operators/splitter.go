@@ -230,11 +230,14 @@ func (s *splitter[K, T]) place(p *part[K, T], item T) {
 
 // placeRun gives items to p, whose reader runs no user code.
 func (s *splitter[K, T]) placeRun(p *part[K, T], items []T) {
-	if p.reading && !p.gone {
-		items = items[p.port.SendRun(items):]
-	}
-	for _, item := range items {
-		s.place(p, item)
+	if !p.reading || p.gone {
+		for _, item := range items {
+			s.place(p, item)
+		}
+	} else if rest := items[p.port.SendRun(items):]; len(rest) > 0 {
+		p.port.Queue.PushAll(rest)
+		*p.tally += len(rest)
+		s.serve(p)
 	}
 }
 

@@ -21,6 +21,16 @@ func (q *FIFO[T]) Push(item T) {
 	q.size++
 }
 
+// PushAll adds a run of items, which must not be empty.
+func (q *FIFO[T]) PushAll(items []T) {
+	if size := q.size + len(items); size > len(q.slots) {
+		q.resize(ringFor(size))
+	}
+	n := copy(q.slots[(q.head+q.size)&(len(q.slots)-1):], items)
+	copy(q.slots, items[n:])
+	q.size += len(items)
+}
+
 // Pop removes and returns the oldest item. The queue must not be empty.
 func (q *FIFO[T]) Pop() T {
 	var zero T

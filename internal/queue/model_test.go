@@ -23,9 +23,9 @@ func TestQueuesMatchASlice(t *testing.T) {
 				model, next = append(model, next), next+1
 			case 1:
 				for range n {
-					fifo.Push(next)
 					model, next = append(model, next), next+1
 				}
+				fifo.PushAll(model[len(model)-n:])
 				spsc.PushAll(model[len(model)-n:])
 			case 2:
 				if got, ok := spsc.Pop(); ok != (len(model) > 0) || ok && (got != model[0] || fifo.Pop() != got) {

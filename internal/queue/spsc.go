@@ -15,6 +15,9 @@ const (
 	maxRing = 4096
 )
 
+// ringFor returns the size of a ring that holds n items.
+func ringFor(n int) int { return max(minRing, 1<<bits.Len(uint(n-1))) }
+
 // SPSC is a lock-free queue for one producer and one consumer at a time.
 type SPSC[T any] struct {
 	tail    atomic.Int64
@@ -59,7 +62,7 @@ func (q *SPSC[T]) PushAll(items []T) {
 }
 
 func (q *SPSC[T]) makeRoom(tail int64, wanted int) {
-	old, size := q.writing, max(minRing, 1<<bits.Len(uint(wanted-1)))
+	old, size := q.writing, ringFor(wanted)
 	if old != nil {
 		q.room = max(q.head.Load(), old.first) + int64(len(old.slots))
 		if q.room > tail {

@@ -104,6 +104,10 @@ var pipelines = map[string]pipeline{
 		return w.in(0, 5).GroupBy(even).FlatMap(func(g flux.Group[bool, int]) ints { return hop(g.Flux).Take(1) })
 	}},
 	"Parallel":       {build: func(w *world) ints { return w.in(0, 4).Parallel(2, func(rail ints) ints { return rail }) }},
+	"Parallel/runs": {build: func(w *world) ints {
+		w.emitted = append(w.emitted, 0, 1, 2, 3, 4, 5, 6)
+		return flux.Just(0, 1, 2, 3, 4, 5, 6).Parallel(2, func(rail ints) ints { return rail })
+	}},
 	"OnBackpressure": {ordered: true, build: func(w *world) ints { return w.in(0, 5).OnBackpressure(sink.Buffer(2)) }},
 	"OnBackpressure/filtered": {lossy: true, ordered: true, build: func(w *world) ints {
 		return hop(w.in(0, 9)).OnBackpressure(sink.Buffer(1)).Filter(even)
