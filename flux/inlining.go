@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice/sluice/internal/demand"
 	"github.com/sluice/sluice/internal/drain"
+	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/internal/stream"
 )
 
@@ -25,11 +26,14 @@ func passOnBodies(p *stream.Pump, up *stream.Upstream, ending *stream.Ending, c 
 
 	var (
 		mu      sync.Mutex
+		lock    queue.Lock
 		flag    atomic.Bool
 		count   atomic.Int64
 		pointer atomic.Pointer[error]
 	)
 	mu.Lock()
+	lock.Lock()
+	lock.Unlock()
 	flag.Store(up.Cancelled() || c.Offered() || stream.IsFailure(end) || loop.Enter() || loop.TryEnter() || loop.Leave())
 	flag.CompareAndSwap(flag.Load(), count.CompareAndSwap(count.Add(1), count.Load()))
 	count.Store(0)

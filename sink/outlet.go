@@ -36,12 +36,16 @@ type outlet[T any] struct {
 	// It mirrors the pump's own account, for producers to read.
 	promised atomic.Int64
 	backlog  atomic.Bool // the queue has items, or is closed
-	hand     []T         // the run being emitted
+	// shedding is set, under mu, while an item would be dropped and nobody would
+	// notice. Only a Sink sheds, since it sees each request.
+	shedding atomic.Bool
+	sheds    bool
+	hand     []T // the run being emitted
 
-	mu       sync.Mutex
+	mu       queue.Lock
 	changed  sync.Cond // room, demand or the end
 	waiters  int
-	queue    queue.FIFO[T]
+	queue    queue.Chain[T]
 	closed   bool
 	finished bool // the end has been reached, so a later stop is no cancellation
 	end      error
@@ -83,12 +87,19 @@ func (o *outlet[T]) offer(item T) bool {
 			if o.TryOwn() && o.emitDirectly(item) {
 				return !o.Stopped()
 			}
-		} else if o.strategy.whenFull == dropNewest && !o.Stopped() {
+		} else if o.strategy.whenFull == dropNewest && !o.sheds && !o.Stopped() {
 			o.discard.Item(item, reactive.Overflow)
 			return true
 		}
 	}
-	return o.enqueue(item)
+	o.mu.Lock()
+	held := o.queue.Len()
+	if held == 0 || held >= o.strategy.capacity-1 || o.closed || !o.queue.TryPush(item) {
+		return o.enqueue(item)
+	}
+	// The items ahead have been announced, and whoever takes them takes this one too.
+	o.mu.Unlock()
+	return true
 }
 
 func (o *outlet[T]) emitDirectly(item T) (taken bool) {
@@ -112,9 +123,9 @@ func (o *outlet[T]) emitDirectly(item T) (taken bool) {
 	return true
 }
 
+// enqueue applies the strategy, and unlocks.
 func (o *outlet[T]) enqueue(item T) bool {
 	capacity := o.strategy.capacity
-	o.mu.Lock()
 	for !o.closed {
 		held := o.queue.Len()
 		if held < capacity || held == 0 && o.wanted() {
@@ -148,9 +159,11 @@ func (o *outlet[T]) enqueue(item T) bool {
 func (o *outlet[T]) overflow(item T) bool {
 	switch o.strategy.whenFull {
 	case dropOldest:
-		oldest := o.queue.Pop()
-		o.queue.Push(item)
-		item = oldest
+		item = o.queue.Shift(item)
+	case dropNewest:
+		if o.sheds && !o.wanted() {
+			o.shedding.Store(true)
+		}
 	case fail:
 		o.closeLocked(fmt.Errorf("%w: more than %d items waited for demand", reactive.ErrOverflow, o.strategy.capacity))
 		o.mu.Unlock()
@@ -162,6 +175,12 @@ func (o *outlet[T]) overflow(item T) bool {
 	o.mu.Unlock()
 	o.discard.Item(item, reactive.Overflow)
 	return true
+}
+
+func (o *outlet[T]) stopShedding() {
+	if o.shedding.Load() {
+		o.shedding.Store(false)
+	}
 }
 
 func (o *outlet[T]) await() {
@@ -190,6 +209,7 @@ func (o *outlet[T]) closeLocked(end error) bool {
 		return false
 	}
 	o.closed, o.end = true, end
+	o.stopShedding()
 	o.backlog.Store(true)
 	o.notify()
 	return true
@@ -224,6 +244,7 @@ func (o *outlet[T]) takeRun() bool {
 		n = min(n, 1)
 	}
 	o.mu.Lock()
+	o.stopShedding() // a refused item may have given demand back
 	o.hand, o.Taken = o.queue.PopTo(o.hand, int(n)), 0
 	if len(o.hand) > 0 && o.Demand() != reactive.Unbounded {
 		o.promised.Add(int64(len(o.hand)))

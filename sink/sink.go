@@ -36,6 +36,9 @@ func Create[T any](strategy Strategy, produce func(context.Context, *Sink[T]) er
 		var ctx context.Context
 		ctx, s.cancel = run.Context()
 		s.outlet.onOverflow = s.cancel
+		if strategy.whenFull == dropNewest && stream.DiscardOf[T](run) == nil {
+			s.outlet.sheds, down = true, &shedder[T]{down, &s.outlet}
+		}
 		s.outlet.init(run, strategy, out, down, (*sinkBody[T])(s))
 		run.Scope.Enter() // before Start, which may end the stream
 		defer run.Scope.Leave()
@@ -56,7 +59,7 @@ func Create[T any](strategy Strategy, produce func(context.Context, *Sink[T]) er
 // Next offers an item. If it is requested and no other is ahead of it, it goes
 // downstream on the caller's goroutine; else the strategy applies. Next reports
 // false once the stream has ended, and from then on discards.
-func (s *Sink[T]) Next(item T) bool { return s.outlet.offer(item) }
+func (s *Sink[T]) Next(item T) bool { return s.outlet.shedding.Load() || s.outlet.offer(item) }
 
 // Requested returns how many more items are wanted than have been offered.
 func (s *Sink[T]) Requested() int64 {
@@ -134,6 +137,26 @@ func (s *Sink[T]) end(err error) {
 		o.Run.Late(err)
 	}
 }
+
+// shedder stands between an outlet that sheds and its subscriber, so that no item
+// is dropped once a Request has returned, whoever owns the loop.
+type shedder[T any] struct {
+	stream.Down
+	outlet *outlet[T]
+}
+
+func (s *shedder[T]) OnSubscribe(reactive.Subscription) { s.Down.OnSubscribe(s) }
+
+func (s *shedder[T]) Request(n int64) {
+	o := s.outlet
+	o.Requested().Add(n)
+	o.mu.Lock()
+	o.stopShedding()
+	o.mu.Unlock()
+	o.Wake()
+}
+
+func (s *shedder[T]) Cancel() { s.outlet.Cancel() }
 
 // sinkBody keeps the pump's callbacks out of Sink's public methods.
 type sinkBody[T any] Sink[T]

@@ -101,6 +101,10 @@ func TestPlantedBugsAreFound(t *testing.T) {
 			plant{"internal/drain/loop.go", "l.wip.Load() == 1 && l.wip.CompareAndSwap(1, 0) {", "l.wip.Load() == 1 { l.wip.Store(0)"},
 			"TestDrain", "lost wake-up",
 		},
+		"Unlock forgets those who are parked": {
+			plant{"internal/queue/lock.go", "l.state.Swap(awaited)", "l.state.Swap(taken)"},
+			"TestLock", "deadlock",
+		},
 		"Peek reads past the end of a ring": {
 			plant{"internal/queue/spsc.go", "end = min(end, next.first)", ""},
 			"TestSPSC", "want the items",

@@ -52,3 +52,34 @@ func TestQueuesMatchASlice(t *testing.T) {
 		}
 	}
 }
+
+func TestChainMatchesASlice(t *testing.T) {
+	for seed := range uint64(10) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var chain Chain[int]
+		var model []int
+		next := 0
+		for range 60 {
+			n, operation := random.IntN(3*maxRing), random.IntN(3)
+			if operation == 0 {
+				if n = min(n, len(model)); !slices.Equal(chain.PopTo(nil, n), model[:n]) {
+					t.Fatalf("seed %d: a run of %d differs", seed, n)
+				}
+				model, n = model[n:], 0
+			}
+			for ; n > 0; n, next = n-1, next+1 {
+				if model = append(model, next); operation == 1 && len(model) > 1 {
+					if got := chain.Shift(next); got != model[0] {
+						t.Fatalf("seed %d: Shift gave %d, want %d", seed, got, model[0])
+					}
+					model = model[1:]
+				} else if !chain.TryPush(next) {
+					chain.Push(next)
+				}
+			}
+			if chain.Len() != len(model) {
+				t.Fatalf("seed %d: length %d, want %d", seed, chain.Len(), len(model))
+			}
+		}
+	}
+}

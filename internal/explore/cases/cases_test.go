@@ -170,6 +170,29 @@ func TestMPSC(t *testing.T) {
 	sample(t, "four producers", draining(4, 6))
 }
 
+// locking has threads take the lock in turn. One that stays parked is a deadlock.
+func locking(threads, turns int) explore.Case {
+	return func() func() error {
+		var lock queue.Lock
+		var count atomic.Int64
+		for range threads {
+			explore.Go(func() {
+				for range turns {
+					lock.Lock()
+					count.Store(count.Load() + 1)
+					lock.Unlock()
+				}
+			})
+		}
+		return func() error { return wantItems([]int{int(count.Load())}, []int{threads * turns}) }
+	}
+}
+
+func TestLock(t *testing.T) {
+	search(t, "three threads, two preemptions", func(c explore.Case) (int, error) { return explore.Preempted(2, c) }, locking(3, 1))
+	sample(t, "five threads", locking(5, 3))
+}
+
 func TestDemand(t *testing.T) {
 	search(t, "three threads saturate", explore.All, func() func() error {
 		var total demand.Total

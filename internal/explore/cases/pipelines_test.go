@@ -17,6 +17,7 @@ import (
 	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/sink"
 )
 
 type ints = flux.Flux[int]
@@ -162,6 +163,22 @@ func TestPipelines(t *testing.T) {
 			})
 		})
 	}
+}
+
+// With no discard hook, Drop sheds items without a look at the demand.
+func TestSheddingEndsWithARequest(t *testing.T) {
+	search(t, "two preemptions", func(c explore.Case) (int, error) { return explore.Preempted(2, c) }, func() func() error {
+		r := fluxtest.NewRecorder[int]()
+		explore.Go(func() {
+			flux.Create(sink.Drop(), func(_ context.Context, s *sink.Sink[int]) error {
+				explore.Go(func() { s.Next(0); s.OnRequest(func(int64) {}) }) // the second owns the loop for a moment
+				r.Request(1)
+				s.Next(1)
+				return nil
+			}).Subscribe(context.Background(), r)
+		})
+		return func() error { return wantItems([]int{r.Count()}, []int{1}) }
+	})
 }
 
 type forEach struct{ stream.Terminal }
