@@ -112,7 +112,43 @@ func TestPartsInLockstep(t *testing.T) {
 			zipped := flux.Range(0, 4000).GroupBy(func(v int) int { return v / 1000 % 2 }, flux.MaxUnread(1500)).Buffer(2).FlatMap(zipPair)
 			wantCount(t, zipped.DelayElements(time.Hour), 2000)
 		},
-		"nor is a slow partner": func(t *testing.T) {
+		"Zip of shared groups finishes, or names the limit": func(t *testing.T) {
+			never := func(int) bool { return false }
+			for name, zip := range map[string]func(a, b ints) ints{
+				"Share":       func(a, b ints) ints { return flux.Zip(a.Share(), b.Share(), user.plus) },
+				"twice":       func(a, b ints) ints { return flux.Zip(a.Share().Share(), b.Share().Share(), user.plus) },
+				"PublishWith": func(a, b ints) ints { return flux.Zip(a, b.PublishWith(selfOf), user.plus) },
+				"not the first subscriber": func(a, b ints) ints {
+					b = b.Publish().RefCount(2)
+					return flux.Merge(b.Filter(never), flux.Zip(a, b, user.plus).DelaySubscription(time.Millisecond))
+				},
+			} {
+				zipped := func(n int) flux.Mono[int] {
+					groups := flux.Range(0, n).GroupBy(oneIn(2000), flux.MaxUnread(5000))
+					return groups.Buffer(2).FlatMap(func(pair []intGroup) ints { return zip(pair[0].Flux, pair[1].Flux) }).Count()
+				}
+				if got, err := zipped(4001).Await(t.Context()); got != 3 || err != nil {
+					t.Errorf("%s: got %d items and %v, want 3", name, got, err)
+				}
+				unbounded(zipped(20_000)).ExpectErrorMatch("MaxUnread", namesMaxUnread).Verify(t)
+			}
+		},
+		"so do shared groups that are read in turn": func(t *testing.T) {
+			inTurn := func(n int) ints {
+				return flux.Range(0, n).GroupBy(modulo(3), flux.MaxUnread(5000)).FlatMap(func(g intGroup) ints {
+					return g.Share().DelaySubscription(time.Duration(3-g.Key) * time.Millisecond)
+				}, flux.Ordered())
+			}
+			wantCount(t, inTurn(4500), 4500)
+			unbounded(inTurn(30_000).Count()).ExpectErrorMatch("MaxUnread", namesMaxUnread).Verify(t)
+		},
+		"a shared group may be zipped with itself, slowly": func(t *testing.T) {
+			wantCount(t, flux.Range(0, 4000).GroupBy(modulo(2), flux.MaxUnread(10)).FlatMap(func(g intGroup) ints {
+				shared := g.Publish().RefCount(2)
+				return flux.Zip(shared, shared.DelayElements(time.Hour), user.plus)
+			}), 4000)
+		},
+		"a slow partner is no error": func(t *testing.T) {
 			zipped := flux.Range(0, 2000).GroupBy(oneIn(1000), flux.MaxUnread(10)).FlatMap(func(g intGroup) ints {
 				return flux.Zip(g.Flux, flux.Interval(time.Hour), user.plus)
 			})

@@ -43,8 +43,7 @@ func newConnection[T any](src Source[T], config Sharing) *connection[T] {
 
 // connect subscribes upstream, with the values of ctx, until that ends.
 func (c *connection[T]) connect(ctx context.Context) {
-	run := stream.NewRun(ctx, &c.scope)
-	c.run.Store(&run)
+	c.run.Store(c.fan.Junction.Upstream(stream.NewRun(ctx, &c.scope)))
 	c.Wake()
 }
 

@@ -17,13 +17,14 @@ var (
 type Part[K comparable, T any] struct{ *part[K, T] }
 
 type part[K comparable, T any] struct {
-	port  stream.Port[T]
-	Key   K
-	hub   *splitter[K, T]
-	state atomic.Uint32 // a [reactive.Reason] if it was dropped, or one of the below
-	mark  atomic.Uint32
-	holds atomic.Bool // its queue has items, so that a request needs the hub
-	node  stream.Node[T]
+	port    stream.Port[T]
+	Key     K
+	hub     *splitter[K, T]
+	state   atomic.Uint32 // a [reactive.Reason] if it was dropped, or one of the below
+	mark    atomic.Uint32
+	holds   atomic.Bool // its queue has items, so that a request needs the hub
+	rewired atomic.Bool // a shared stream that reads it has other subscribers
+	node    stream.Node[T]
 
 	// For a blocking call during the offer.
 	gate  atomic.Pointer[chan struct{}]
@@ -33,6 +34,7 @@ type part[K comparable, T any] struct {
 	tally                 *int // the hub's count that its queued items are in
 	reading, closed, gone bool
 	inTurn                bool // its reader reads it only after the older parts
+	number                int  // in order of birth
 	end                   error
 	prev, next            *part[K, T]
 }

@@ -33,6 +33,7 @@ type splitter[K comparable, T any] struct {
 	events queue.MPSC[*part[K, T]]
 	live   partList[K, T]
 	open   int // parts that take more items
+	born   int
 	ended  bool
 	end    error
 	stuck  error        // user code waited for a part, in the loop that feeds it
@@ -156,7 +157,7 @@ func (s *splitter[K, T]) serve(p *part[K, T]) {
 			s.retire(p)
 		}
 		return
-	case !p.reading:
+	case !p.reading || p.rewired.Load():
 		s.admit(p)
 	}
 	if queued > 0 {
@@ -198,7 +199,8 @@ func (s *splitter[K, T]) close(p *part[K, T], end error) {
 }
 
 func (s *splitter[K, T]) newPart(key K) *part[K, T] {
-	p := &part[K, T]{Key: key, hub: s, tally: &s.unread}
+	p := &part[K, T]{Key: key, hub: s, tally: &s.unread, number: s.born}
+	s.born++
 	p.node.Init(s.name, p.attach, p)
 	s.live.add(p)
 	s.open++

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sluice/sluice/internal/queue"
-	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/reactive"
 )
 
@@ -27,24 +25,12 @@ type room[K comparable, T any] struct {
 	backlog, maxBacklog int
 	unread, maxUnread   int
 
-	// lasting is set if parts end only with the stream, so that one which waits
-	// for its turn is not being read.
-	lasting bool
-	turns   queue.FIFO[*part[K, T]] // such parts, the one being read first
-
-	couplings map[*stream.Lockstep]*coupling[K, T]
-	crossed   map[*stream.Lockstep]*coupling[K, T] // those with parts in several legs
+	readers[K, T]
 
 	churns  bool // a reader has left its part early, and so may take another
 	clock   clock
 	stalled bool
 	since   time.Duration
-}
-
-// A coupling is the parts that one stage such as Zip reads, and the leg of each.
-type coupling[K comparable, T any] struct {
-	legs  map[*part[K, T]]*stream.Leg
-	first *stream.Leg
 }
 
 // hasRoom reports whether one more item may be placed.
@@ -60,67 +46,6 @@ func (r *room[K, T]) recount(p *part[K, T], read bool) {
 		p.tally = &r.backlog
 	}
 	*p.tally += p.port.Queue.Len()
-}
-
-// admit takes note of a part's reader.
-func (s *splitter[K, T]) admit(p *part[K, T]) {
-	run := p.port.Run()
-	p.reading, p.inTurn = true, s.lasting && run.InTurn != nil && run.InTurn != s.Run.InTurn
-	if p.inTurn {
-		s.turns.Push(p)
-	}
-	s.recount(p, true)
-	for leg := run.Leg; leg != nil && leg != s.Run.Leg; leg = leg.Outer {
-		if s.couplings == nil {
-			s.couplings, s.crossed = map[*stream.Lockstep]*coupling[K, T]{}, map[*stream.Lockstep]*coupling[K, T]{}
-		}
-		c := s.couplings[leg.Of]
-		if c == nil {
-			c = &coupling[K, T]{map[*part[K, T]]*stream.Leg{}, leg}
-			s.couplings[leg.Of] = c
-		}
-		if c.legs[p] = leg; leg != c.first && s.crossed[leg.Of] == nil {
-			s.crossed[leg.Of] = c
-			leg.Of.Watch(&s.Pump)
-		}
-	}
-}
-
-// dismiss undoes admit for a part that is gone.
-func (s *splitter[K, T]) dismiss(p *part[K, T]) {
-	*p.tally -= p.port.Queue.Len()
-	for s.turns.Len() > 0 && (*s.turns.At(0)).gone {
-		if s.turns.Pop(); s.turns.Len() > 0 && !(*s.turns.At(0)).gone {
-			s.recount(*s.turns.At(0), true)
-		}
-	}
-	for leg := p.port.Run().Leg; leg != nil && leg != s.Run.Leg; leg = leg.Outer {
-		c := s.couplings[leg.Of]
-		if delete(c.legs, p); len(c.legs) == 0 {
-			delete(s.couplings, leg.Of)
-			delete(s.crossed, leg.Of)
-		}
-	}
-}
-
-// uncouple counts as unread each part whose reader is waiting for another part.
-func (r *room[K, T]) uncouple() {
-	for _, c := range r.crossed {
-		for p := range c.legs {
-			r.recount(p, true)
-		}
-	}
-	for stage, c := range r.crossed {
-		awaited, starved := stage.Awaited(), false
-		for p, leg := range c.legs {
-			starved = starved || leg == awaited && !p.closed
-		}
-		for p, leg := range c.legs {
-			if starved && leg != awaited {
-				r.recount(p, false)
-			}
-		}
-	}
 }
 
 // stall follows a refusal for want of room. It reports whether there is room

@@ -27,8 +27,10 @@ func Uncounted[T any](stage string, item T) error {
 }
 
 // Fan gives each item to all its subscribers, and keeps a history for later
-// ones. It lives in a pump's loop: only Attach, Len and Ended are for others.
+// ones. It lives in a pump's loop: only Attach, Len, Ended and Junction are for others.
 type Fan[T any] struct {
+	Junction Junction
+
 	pump      *Pump
 	discard   reactive.Discard[T]
 	branching bool
@@ -87,6 +89,7 @@ func (f *Fan[T]) admit() {
 			port.Queue.Push(*f.history.At(i))
 		}
 		f.ports, f.unseen = append(f.ports, port), 0
+		f.Junction.count(port.run, 1)
 	}
 }
 
@@ -101,6 +104,7 @@ func (f *Fan[T]) Serve() int64 {
 		switch {
 		case port.Stopped() || ended && port.Queue.Len() == 0:
 			f.count.Add(-1)
+			f.Junction.count(port.run, -1)
 			port.End(end)
 		case port.Queue.Len() > 0:
 			least = 0

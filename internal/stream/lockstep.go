@@ -15,11 +15,12 @@ type Lockstep struct {
 	watching sync.Mutex
 }
 
-// A Leg is one input of a [Lockstep].
+// A Leg is one input of a [Lockstep], or the input of a [Junction].
 type Leg struct {
-	Of    *Lockstep
-	Outer *Leg // the leg that the stage itself is in, or nil
-	Run   Run  // to attach the input to
+	Of       *Lockstep
+	Junction *Junction
+	Outer    *Leg // the leg that the stage itself is in, or nil
+	Run      Run  // to attach the input to
 }
 
 // Leg returns a new input of the stage whose run this is.
