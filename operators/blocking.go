@@ -41,8 +41,11 @@ func (b *blocking) wait() error {
 // ForEach calls fn with each item, and waits for the run's end.
 func ForEach[T any](ctx context.Context, src Source[T], fn func(T) error) error {
 	check.NotNil("ForEach", "fn", fn != nil)
-	b := new(blocking)
-	name := "ForEach"
+	run := new(struct {
+		end  blocking
+		last stream.Last[T]
+	})
+	b, name := &run.end, "ForEach"
 	if reactive.ObserverOf(ctx) != nil {
 		name = labelled(name, fn)
 	}
@@ -56,7 +59,7 @@ func ForEach[T any](ctx context.Context, src Source[T], fn func(T) error) error 
 			return ctx.Err()
 		}
 	}
-	src.Attach(&b.Run, stream.Each(each, &b.Terminal), b)
+	src.Attach(&b.Run, run.last.Out(each, &b.Terminal), b)
 	return b.wait()
 }
 

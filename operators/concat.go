@@ -14,15 +14,17 @@ func Concat[T any](name string, sources ...Source[T]) Source[T] {
 	for _, src := range sources {
 		traits.Mode, traits.Latest = min(traits.Mode, src.Traits.Mode), traits.Latest || src.Traits.Latest
 	}
-	return stream.New(name, traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		i := 0
-		follow(run, out, down, sources[0], func(end error, _ bool) (next Source[T], more bool) {
-			if i++; end != nil || i == len(sources) {
-				return next, false
-			}
-			return sources[i], true
-		})
-	})
+	c := &concat[T]{sources: sources}
+	return c.node.Init(name, traits, c)
+}
+
+type concat[T any] struct {
+	node    stream.Node[T]
+	sources []Source[T]
+}
+
+func (c *concat[T]) Attach(run *stream.Run, out stream.Out[T], down stream.Down) {
+	(&sequence[T]{next: c.sources[0], rest: c.sources[1:]}).start(run, out, down)
 }
 
 // Then discards the items of src as filtered, and goes on with next.

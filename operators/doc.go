@@ -8,3 +8,6 @@ import "github.com/sluice/sluice/internal/stream"
 // Source is a Publisher that adjacent stages can fuse with. [From] makes one of
 // any Publisher. The zero value is empty.
 type Source[T any] = stream.Source[T]
+
+// lazy makes a method generic, so that it is compiled only where it is used.
+type lazy interface{ struct{} }

@@ -55,7 +55,7 @@ func (f *flattenOuter[T, R]) passAll(outer []T, c *stream.Cursor) (src Source[R]
 		c.Taken++
 		src = f.fn(outer[c.Taken-1])
 		if value, isScalar := stream.Value(src); isScalar && f.Ready() {
-			f.Spend(f.next(value)) // what pass does, without the call
+			f.Spend(f.out.Sender()(value)) // what pass does, without the call
 		} else if !f.pass(src) {
 			return src, true
 		}

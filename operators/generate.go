@@ -16,7 +16,7 @@ var ErrDone = errors.New("sluice: done")
 func Generate[S, T any](state S, next func(*S) (T, error)) Source[T] {
 	check.NotNil("Generate", "next", next != nil)
 	return stream.New("Generate", stream.Traits{Mode: stream.Sync}, func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		g := &generate[S, T]{state: state, produce: next, next: out.Next()}
+		g := &generate[S, T]{state: state, produce: next, out: out}
 		g.Init(run, down, g)
 		g.Start()
 	})
@@ -26,14 +26,14 @@ type generate[S, T any] struct {
 	stream.Pump
 	state   S
 	produce func(*S) (T, error)
-	next    func(T) bool
+	out     stream.Out[T]
 }
 
 func (g *generate[S, T]) Drain() {
 	for g.Ready() {
 		switch item, err := g.produce(&g.state); {
 		case err == nil:
-			g.Spend(g.next(item))
+			g.Spend(g.out.Sender()(item))
 		case errors.Is(err, ErrDone):
 			g.Finish(nil)
 		case !errors.Is(err, reactive.ErrSkip):

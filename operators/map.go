@@ -11,31 +11,54 @@ import (
 // Map emits fn's result for each item.
 func Map[T, R any](src Source[T], fn func(T) R) Source[R] {
 	check.NotNil("Map", "fn", fn != nil)
-	return stream.New("Map", src.Traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		src.Attach(run, stream.Mapped(out, stream.Guard(stream.DiscardOf[T](run), fn)), down)
-	})
+	m := &mapping[T, R]{src: src, fn: fn}
+	return m.node.Init("Map", src.Traits, m)
+}
+
+type mapping[T, R any] struct {
+	node stream.Node[R]
+	src  Source[T]
+	fn   func(T) R
+}
+
+func (m *mapping[T, R]) Attach(run *stream.Run, out stream.Out[R], down stream.Down) {
+	m.src.Attach(run, stream.Mapped(out, stream.Guard(stream.DiscardOf[T](run), m.fn)), down)
 }
 
 // TryMap is [Map] with a function that can fail the stream, or skip its item.
 func TryMap[T, R any](src Source[T], fn func(T) (R, error)) Source[R] {
 	check.NotNil("TryMap", "fn", fn != nil)
 	return stream.New("TryMap", src.Traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		relay, next, discard := &stream.Relay{Down: down}, out.Next(), stream.DiscardOf[T](run)
-		fn := guardTry(discard, fn)
-		src.Attach(run, stream.Func(func(item T) bool {
-			result, err := fn(item)
-			switch {
-			case err == nil:
-				return next(result)
-			case errors.Is(err, reactive.ErrSkip):
-				discard.Item(item, reactive.Filtered)
-			default:
-				discard.Item(item, reactive.Failed)
-				relay.Finish(run.End(err))
-			}
-			return false
-		}), relay)
+		m := &tryMap[T, R]{relay: stream.Relay{Down: down}, run: run, out: out, discard: stream.DiscardOf[T](run)}
+		m.fn = guardTry(m.discard, fn)
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool { return m.taker()(item) }, m), &m.relay)
 	})
+}
+
+type tryMap[T, R any] struct {
+	relay   stream.Relay
+	run     *stream.Run
+	fn      func(T) (R, error)
+	out     stream.Out[R]
+	discard reactive.Discard[T]
+}
+
+func (m *tryMap[T, R]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, m.taker()) }
+
+func (m *tryMap[T, R]) taker[_ lazy]() func(T) bool {
+	return func(item T) bool {
+		result, err := m.fn(item)
+		switch {
+		case err == nil:
+			return m.out.Sender()(result)
+		case errors.Is(err, reactive.ErrSkip):
+			m.discard.Item(item, reactive.Filtered)
+		default:
+			m.discard.Item(item, reactive.Failed)
+			m.relay.Finish(m.run.End(err))
+		}
+		return false
+	}
 }
 
 // guardTry is [stream.Guard] for a function that can fail: where a discard would

@@ -55,7 +55,8 @@ const (
 // Source returns the part's items, for one subscriber.
 func (p *part[K, T]) Source() Source[T] { return p.node.Source() }
 
-func (p *part[K, T]) attach(run *stream.Run, out stream.Out[T], down stream.Down) {
+// Attach implements [stream.Stage].
+func (p *part[K, T]) Attach(run *stream.Run, out stream.Out[T], down stream.Down) {
 	switch {
 	case run.Scope != p.hub.Run.Scope && run.Scope != nil && p.mark.Load() == offered:
 		p.afterOffer(run).Attach(run, out, down)

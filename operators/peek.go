@@ -45,11 +45,10 @@ func (peeks *Peeks[T]) open(run *stream.Run, out stream.Out[T], down stream.Down
 			return true
 		}), out, p.unbounded.Load)
 	}
-	out = stream.Watched(out, &p.flow)
-	if see := peeks.Next; see != nil {
-		out = stream.Mapped(out, stream.Guard(stream.DiscardOf[T](run), func(item T) T { see(item); return item }))
+	if peeks.Next != nil {
+		return seen(run, out, peeks.Next, &p.flow.Passing), p
 	}
-	return out, p
+	return stream.Watched(out, &p.flow), p
 }
 
 type peek[T any] struct {
@@ -136,12 +135,6 @@ func (p *peek[T]) terminate(end error) {
 	if p.After != nil {
 		p.run.Scope.Report(try(func() { p.After(end) }))
 	}
-}
-
-// DoOnNext calls fn with each item before passing it on.
-func DoOnNext[T any](src Source[T], fn func(T)) Source[T] {
-	check.NotNil("DoOnNext", "fn", fn != nil)
-	return stream.Named(Map(src, func(item T) T { fn(item); return item }), "DoOnNext")
 }
 
 // DoOnDiscard calls fn with each E that the stages upstream discard.

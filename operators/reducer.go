@@ -1,38 +1,45 @@
 package operators
 
 import (
-	"cmp"
-
 	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/reactive"
 )
 
 // reducer requests everything, and emits at most one value when upstream has
-// completed. Until then its value belongs to whoever emits upstream.
+// completed. Until then it belongs to whoever emits upstream.
 type reducer[R any] struct {
-	stream.Pump
-	up     stream.Upstream
-	ending stream.Ending
-	next   func(R) bool
+	Run  *stream.Run
+	solo stream.Solo
+	up   stream.Upstream
+	out  stream.Out[R]
+	down stream.Down
 
 	value   R
 	has     bool
+	decided bool
 	discard reactive.Discard[R] // of a value that is never emitted
 	ifEmpty error               // the end, when there is no value
-
-	decided bool
 	verdict error
 }
 
 // reduce returns a source whose reducer is fed by the Out that open returns.
+//
+//go:noinline
 func reduce[T, R any](name string, src Source[T], open func(*reducer[R]) stream.Out[T]) Source[R] {
-	traits := stream.Traits{Mode: max(src.Traits.Mode, stream.Pulled)}
-	return stream.New(name, traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		r := &reducer[R]{next: out.Next()}
-		r.Init(run, down, r)
-		var in stream.Out[T]
-		made(func() Source[T] { in = open(r); return src }).Attach(run, in, r)
-	})
+	r := &reduction[T, R]{src: src, open: open}
+	return r.node.Init(name, stream.Traits{Mode: max(src.Traits.Mode, stream.Pulled)}, r)
+}
+
+type reduction[T, R any] struct {
+	node stream.Node[R]
+	src  Source[T]
+	open func(*reducer[R]) stream.Out[T]
+}
+
+func (s *reduction[T, R]) Attach(run *stream.Run, out stream.Out[R], down stream.Down) {
+	r := &reducer[R]{Run: run, out: out, down: down}
+	var in stream.Out[T]
+	made(func() Source[T] { in = s.open(r); return s.src }).Attach(run, in, r)
 }
 
 // decide ends the reduction before upstream has ended. Call it while handling an item.
@@ -43,30 +50,43 @@ func (r *reducer[R]) decide(verdict error) {
 
 func (r *reducer[R]) OnSubscribe(up reactive.Subscription) {
 	r.up.Set(up)
-	if r.Start(); !r.up.Cancelled() {
+	if r.down.OnSubscribe(r); !r.up.Cancelled() {
 		up.Request(reactive.Unbounded)
 	}
 }
 
-func (r *reducer[R]) OnEnd(end error) {
-	if r.decided {
-		end = r.verdict
-	} else if r.Stopped() {
-		r.Run.LatePanic(end)
-	}
-	r.ending.Set(end)
-	r.Wake()
+func (r *reducer[R]) Request(n int64) { r.solo.Request(n) }
+
+func (r *reducer[R]) Cancel() {
+	r.solo.Cancel()
+	r.up.Cancel()
 }
 
-func (r *reducer[R]) Drain() {
-	switch ended, end := r.ending.Get(); {
-	case !ended:
-	case end != nil || !r.has:
-		r.Finish(cmp.Or(end, r.ifEmpty))
-	case r.Ready():
-		r.next(r.take())
-		r.Finish(nil)
+func (r *reducer[R]) OnEnd(end error) {
+	r.up.Close()
+	switch {
+	case r.decided:
+		end = r.verdict
+	case r.solo.Stopped():
+		r.Run.LatePanic(end)
 	}
+	if end == nil && !r.has {
+		end = r.ifEmpty
+	}
+	if end != nil && !r.solo.Stopped() {
+		r.end(r.Run.End(end))
+	} else if !r.turn() {
+		r.solo.Await(r.turn)
+	}
+}
+
+func (r *reducer[R]) turn() (ended bool) {
+	return r.solo.Turn(r.Run, func() bool {
+		if r.has && r.solo.Ready() {
+			r.out.Send(r.take())
+		}
+		return !r.has
+	}, r.end)
 }
 
 func (r *reducer[R]) take() (value R) {
@@ -74,14 +94,9 @@ func (r *reducer[R]) take() (value R) {
 	return value
 }
 
-func (r *reducer[R]) Halt() {
-	if ended, _ := r.ending.Get(); !ended {
-		r.up.Cancel()
+func (r *reducer[R]) end(end error) {
+	if r.has {
+		r.discard.Item(r.take(), stream.ReasonFor(end))
 	}
-}
-
-func (r *reducer[R]) Release(reason reactive.Reason) {
-	if ended, _ := r.ending.Get(); ended && r.has {
-		r.discard.Item(r.take(), reason)
-	}
+	r.down.OnEnd(end)
 }

@@ -79,15 +79,27 @@ func Find[T any](name string, src Source[T], test func(T) bool, want bool) Sourc
 	check.NotNil(name, "test", test != nil)
 	return reduce(name, src, func(r *reducer[bool]) stream.Out[T] {
 		r.value, r.has = !want, true
-		test := stream.Guard(stream.DiscardOf[T](r.Run), test)
-		return stream.Func(func(item T) bool {
-			if test(item) == want {
-				r.value = want
-				r.decide(nil)
-			}
-			return true
-		})
+		f := &find[T]{r, stream.Guard(stream.DiscardOf[T](r.Run), test), want}
+		return stream.FuncAndBulk(func(item T) bool { return f.taker()(item) }, f)
 	})
+}
+
+type find[T any] struct {
+	r    *reducer[bool]
+	test func(T) bool
+	want bool
+}
+
+func (f *find[T]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, f.taker()) }
+
+func (f *find[T]) taker[_ lazy]() func(T) bool {
+	return func(item T) bool {
+		if f.test(item) == f.want {
+			f.r.value = f.want
+			f.r.decide(nil)
+		}
+		return true
+	}
 }
 
 // keepingLast returns the Out of a reducer that keeps only its last n items.

@@ -22,6 +22,7 @@ type sequence[T any] struct {
 	run  *stream.Run
 	out  stream.Out[T]
 	down stream.Down
+	rest []Source[T] // follow each completion, if there is no plan
 	plan plan[T]
 	flow stream.Flow
 	loop drain.Loop // keeps the stack flat when sources end inside Attach
@@ -30,9 +31,15 @@ type sequence[T any] struct {
 
 // follow attaches first, and then whatever plan says.
 func follow[T any](run *stream.Run, out stream.Out[T], down stream.Down, first Source[T], plan plan[T]) {
-	s := &sequence[T]{run: run, down: down, plan: plan, next: first}
-	s.out = stream.Watched(out, &s.flow)
-	down.OnSubscribe(&s.arbiter)
+	(&sequence[T]{plan: plan, next: first}).start(run, out, down)
+}
+
+func (s *sequence[T]) start(run *stream.Run, out stream.Out[T], down stream.Down) {
+	s.run, s.out, s.down = run, out, down
+	// With no plan and no limit on demand, there is nothing to know about the items.
+	if down.OnSubscribe(&s.arbiter); s.plan != nil || s.requested.Load() != reactive.Unbounded {
+		s.out = stream.Watched(out, &s.flow)
+	}
 	s.attachNext()
 }
 
@@ -50,6 +57,10 @@ func (s *sequence[T]) OnEnd(end error) {
 	case s.flow.Passing || stream.IsCancelled(end):
 	case s.cancelled.Load() || s.run.Ctx.Err() != nil:
 		end = cmp.Or(end, stream.ErrCancelled) // what would have followed is missing
+	case s.plan == nil:
+		if more = end == nil && len(s.rest) > 0; more {
+			s.next, s.rest = s.rest[0], s.rest[1:]
+		}
 	default:
 		if err := try(func() { s.next, more = s.plan(end, s.flow.Emitted) }); err != nil {
 			end = stream.Join(err, end)

@@ -20,13 +20,13 @@ func SkipWhile[T any](src Source[T], skip func(T) bool) Source[T] {
 func skipping[T any](name string, src Source[T], skip func(i int, item T) bool) Source[T] {
 	return stream.New(name, src.Traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
 		i, open, discard := -1, false, stream.DiscardOf[T](run)
-		stage := stream.Filtered(out, stream.Guard(discard, func(item T) bool {
+		stage := stream.Filtered(out, func(item T) bool {
 			if !open {
 				i++
 				open = !skip(i, item)
 			}
 			return open
-		}), discard)
+		}, discard)
 		src.Attach(run, stream.Bypassed(stage, out, func() bool { return open }), down)
 	})
 }

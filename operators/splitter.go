@@ -201,7 +201,7 @@ func (s *splitter[K, T]) close(p *part[K, T], end error) {
 func (s *splitter[K, T]) newPart(key K) *part[K, T] {
 	p := &part[K, T]{Key: key, hub: s, tally: &s.unread, number: s.born}
 	s.born++
-	p.node.Init(s.name, p.attach, p)
+	p.node.Init(s.name, stream.Traits{}, p)
 	s.live.add(p)
 	s.open++
 	return p

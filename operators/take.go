@@ -12,10 +12,10 @@ import (
 func Take[T any](src Source[T], n int) Source[T] {
 	check.NotNegative("Take", "n", n)
 	return stream.New("Take", src.Traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		t, next := &take[T]{Relay: stream.Relay{Down: down}, out: out, left: n}, out.Next()
+		t := &take[T]{Relay: stream.Relay{Down: down}, out: out, left: n}
 		t.unrequested.Store(int64(n))
 		src.Attach(run, stream.FuncAndBulk(func(item T) bool {
-			used := next(item)
+			used := t.out.Sender()(item)
 			if t.left--; t.left == 0 {
 				t.Finish(nil)
 			} else if !used {

@@ -21,19 +21,33 @@ func TakeUntil[T any](src Source[T], last func(T) bool) Source[T] {
 // takeTo ends at the first item for which test returns until, and emits it if until.
 func takeTo[T any](name string, src Source[T], test func(T) bool, until bool) Source[T] {
 	return stream.New(name, src.Traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		relay, next, discard := &stream.Relay{Down: down}, out.Next(), stream.DiscardOf[T](run)
-		test := stream.Guard(discard, test)
-		src.Attach(run, stream.Func(func(item T) bool {
-			switch {
-			case test(item) != until:
-				return next(item)
-			case until:
-				next(item)
-			default:
-				discard.Item(item, reactive.Cancelled) // not filtered: a later run must see it
-			}
-			relay.Finish(nil)
-			return true
-		}), relay)
+		t := &takeWhile[T]{relay: stream.Relay{Down: down}, until: until, out: out, discard: stream.DiscardOf[T](run)}
+		t.test = stream.Guard(t.discard, test)
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool { return t.taker()(item) }, t), &t.relay)
 	})
+}
+
+type takeWhile[T any] struct {
+	relay   stream.Relay
+	test    func(T) bool
+	until   bool
+	out     stream.Out[T]
+	discard reactive.Discard[T]
+}
+
+func (t *takeWhile[T]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, t.taker()) }
+
+func (t *takeWhile[T]) taker[_ lazy]() func(T) bool {
+	return func(item T) bool {
+		switch {
+		case t.test(item) != t.until:
+			return t.out.Sender()(item)
+		case t.until:
+			t.out.Send(item)
+		default:
+			t.discard.Item(item, reactive.Cancelled) // not filtered: a later run must see it
+		}
+		t.relay.Finish(nil)
+		return true
+	}
 }

@@ -15,11 +15,25 @@ import (
 // waits for, runs the work and counts nothing.
 type Scope struct {
 	active  atomic.Int64
-	touched atomic.Bool // Wait is free for a run that never left its goroutine
+	waiting atomic.Pointer[waiting] // nil in a run that never left its goroutine
+}
 
+type waiting struct {
 	mu   sync.Mutex
 	idle sync.Cond
 	errs []error
+}
+
+// lock returns the part of the scope that only some runs need, locked.
+func (s *Scope) lock() *waiting {
+	if s.waiting.Load() == nil {
+		w := new(waiting)
+		w.idle.L = &w.mu
+		s.waiting.CompareAndSwap(nil, w)
+	}
+	w := s.waiting.Load()
+	w.mu.Lock()
+	return w
 }
 
 type scopeKey struct{}
@@ -53,10 +67,10 @@ func (s *Scope) Enter() {
 
 // Leave ends the work that Enter counted.
 func (s *Scope) Leave() {
-	if s != nil && s.active.Add(-1) == 0 && s.touched.Load() {
-		s.mu.Lock()
-		s.idle.Broadcast()
-		s.mu.Unlock()
+	if s != nil && s.active.Add(-1) == 0 && s.waiting.Load() != nil {
+		w := s.lock()
+		w.idle.Broadcast()
+		w.mu.Unlock()
 	}
 }
 
@@ -71,25 +85,20 @@ func (s *Scope) Report(err error) {
 		slog.Error("sluice: error after the end of a stream", "error", err)
 		return
 	}
-	s.touched.Store(true)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.errs = append(s.errs, err)
+	w := s.lock()
+	defer w.mu.Unlock()
+	w.errs = append(w.errs, err)
 }
 
 // Wait blocks until no work is counted, and returns the reported errors joined.
 func (s *Scope) Wait() error {
-	if s == nil || s.active.Load() == 0 && !s.touched.Load() {
+	if s == nil || s.active.Load() == 0 && s.waiting.Load() == nil {
 		return nil
 	}
-	s.touched.Store(true)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.idle.L == nil {
-		s.idle.L = &s.mu
-	}
+	w := s.lock()
+	defer w.mu.Unlock()
 	for s.active.Load() > 0 {
-		s.idle.Wait()
+		w.idle.Wait()
 	}
-	return errors.Join(s.errs...)
+	return errors.Join(w.errs...)
 }

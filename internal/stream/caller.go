@@ -18,16 +18,24 @@ func Call[T any](fn CallFunc[T]) Source[T] {
 		}
 		return err
 	})
-	s.node.call, s.Traits.Lone = fn, true
+	c := &call[T]{s.node.stage, fn}
+	s.node.stage, s.Traits.Lone = c, true
 	return s
+}
+
+type call[T any] struct {
+	Stage[T]
+	fn CallFunc[T]
 }
 
 // CallOf returns the function of a source that [Call] made, and else nil.
 func CallOf[T any](s Source[T]) CallFunc[T] {
-	if s.node == nil {
-		return nil
+	if s.node != nil {
+		if c, ok := s.node.stage.(*call[T]); ok {
+			return c.fn
+		}
 	}
-	return s.node.call
+	return nil
 }
 
 // A Caller is a goroutine that will only wait for its run once Attach has

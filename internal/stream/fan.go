@@ -189,7 +189,7 @@ func (f *Fan[T]) sendFrom(next, given *int, item T) {
 	for ; i < len(ports); i++ {
 		if port := ports[i]; port.Ready() {
 			n++
-			if last := port.out.last; last != nil && port.out.steps == nil { // saves a call
+			if last := port.out.last; last != nil && !port.out.hasSteps() { // saves a call
 				port.used++
 				if err := last.fn(item); err != nil {
 					last.terminal.Fail(err)

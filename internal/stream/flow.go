@@ -13,14 +13,14 @@ type Flow struct {
 //
 //go:noinline
 func Watched[T any](out Out[T], flow *Flow) Out[T] {
-	next, runs := out.Next(), &watched[T]{out, flow}
-	var bulk Bulk[T] = runs
+	w := &watched[T]{out, flow}
+	var bulk Bulk[T] = w
 	if out.IsPassive() {
-		bulk = passiveWatched[T]{runs}
+		bulk = passiveWatched[T]{w}
 	}
 	return FuncAndBulk(func(item T) bool {
 		flow.Emitted, flow.Passing = true, true
-		used := next(item)
+		used := w.out.Sender()(item)
 		if flow.Passing = false; used {
 			flow.Used++
 		}
@@ -78,6 +78,6 @@ func Wrapped[T any](s Source[T], name string, wrap func(*Run, Out[T], Down) (Out
 	}
 	return New(name, s.Traits, func(run *Run, out Out[T], down Down) {
 		out, down = wrap(run, out, down)
-		s.node.attach(run, out, down)
+		s.node.stage.Attach(run, out, down)
 	})
 }

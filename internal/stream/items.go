@@ -14,7 +14,34 @@ const (
 	chunkSize = 256
 	// scalar is the Traits.inline of a source whose one item is its value.
 	scalar = -1
+	// listed is that of a source whose stage is a list.
+	listed = -2
 )
+
+// firstIntegers is never written again, so any short Range can read it in place.
+var firstIntegers = func() (chunk [chunkSize]int) {
+	countUp(chunk[:], 0)
+	return chunk
+}()
+
+// A list is the items of a known source that do not fit in the Source.
+type list[T any] struct {
+	node   node[T]
+	stored []T // nil for integers
+	count  int
+	first  T // of the integers
+}
+
+func (l *list[T]) Attach(run *Run, out Out[T], down Down) { attachKnown(l.source(), run, out, down) }
+
+func (l *list[T]) source[_ lazy]() Source[T] {
+	return Source[T]{node: &l.node, Traits: Traits{Mode: Sync, inline: listed}, value: l.first}
+}
+
+func (l *list[T]) named[_ lazy](name string) Source[T] {
+	l.node.name, l.node.stage = name, l
+	return l.source()
+}
 
 // Scalar returns a source of one item. It allocates nothing.
 func Scalar[T any](value T) Source[T] {
@@ -27,12 +54,12 @@ func Integers(start, count int) Source[int] {
 	if count <= math.MaxInt32 {
 		return Source[int]{Traits: Traits{Mode: Sync, inline: int32(count)}, value: start}
 	}
-	return Source[int]{node: &node[int]{name: "Range", count: count}, Traits: Traits{Mode: Sync}, value: start}
+	return (&list[int]{count: count, first: start}).named("Range")
 }
 
 // Slice returns a source of items, which it does not copy.
 func Slice[T any](name string, items []T) Source[T] {
-	return Source[T]{node: &node[T]{name: name, stored: items, count: len(items)}, Traits: Traits{Mode: Sync}}
+	return (&list[T]{stored: items, count: len(items)}).named(name)
 }
 
 // Copy returns a source of a copy of items.
@@ -41,12 +68,12 @@ func Copy[T any](name string, items []T) Source[T] {
 		return Slice(name, append([]T(nil), items...))
 	}
 	short := new(struct { // one allocation instead of two
-		node[T]
+		list  list[T]
 		array [2]T
 	})
-	short.name, short.count = name, copy(short.array[:], items)
-	short.stored = short.array[:short.count]
-	return Source[T]{node: &short.node, Traits: Traits{Mode: Sync}}
+	short.list.count = copy(short.array[:], items)
+	short.list.stored = short.array[:len(items)]
+	return short.list.named(name)
 }
 
 // Known returns the number of items of a known source, and -1 for any other.
@@ -54,12 +81,19 @@ func Known[T any](s Source[T]) int {
 	switch {
 	case s.Traits.inline == scalar:
 		return 1
-	case s.Traits.inline > 0 || s.node == nil:
-		return int(s.Traits.inline)
-	case s.node.attach != nil:
+	case s.Traits.inline == listed:
+		return s.node.stage.(*list[T]).count
+	case s.Traits.inline == 0 && s.node != nil && s.node.stage != nil:
 		return -1
 	}
-	return s.node.count
+	return int(s.Traits.inline)
+}
+
+func stored[T any](s Source[T]) []T {
+	if s.Traits.inline != listed {
+		return nil
+	}
+	return s.node.stage.(*list[T]).stored
 }
 
 // Value returns the item of a scalar source.
@@ -68,12 +102,15 @@ func Value[T any](s Source[T]) (value T, isScalar bool) { return s.value, s.Trai
 // Chunk returns items of a known source, from a position before its end: at
 // least one, and perhaps no more than wanted. It may fill and return scratch.
 func Chunk[T any](s Source[T], from int, wanted int64, scratch *[]T) []T {
-	if s.node != nil && s.node.stored != nil {
-		return s.node.stored[from:]
+	if items := stored(s); items != nil {
+		return items[from:]
 	}
 	count := Known(s)
 	n := int(min(int64(min(count-from, chunkSize)), wanted))
 	if cap(*scratch) < n {
+		if first, ok := any(s.value).(int); ok && first >= 0 && count <= chunkSize-first {
+			return any(firstIntegers[first+from:][:n]).([]T)
+		}
 		*scratch = make([]T, min(count, chunkSize))
 	}
 	chunk := (*scratch)[:n]
@@ -99,46 +136,7 @@ func countUp(chunk []int, offset int) {
 func DiscardUnread[T any](run *Run, s Source[T], from int, reason reactive.Reason) {
 	if value, isScalar := Value(s); isScalar && from == 0 {
 		DiscardOf[T](run).Item(value, reason)
-	} else if s.node != nil && from < len(s.node.stored) {
-		DiscardOf[T](run).Items(s.node.stored[from:], reason)
+	} else if items := stored(s); from < len(items) {
+		DiscardOf[T](run).Items(items[from:], reason)
 	}
 }
-
-// knownPump emits the items of a known source.
-type knownPump[T any] struct {
-	pump    Pump // not embedded, or each of its methods would be wrapped for every element type
-	out     Out[T]
-	src     Source[T]
-	chunk   []T
-	scratch []T
-	read    int
-	short   [2]T // the scratch of a short source
-}
-
-func attachKnown[T any](src Source[T], run *Run, out Out[T], down Down) {
-	p := &knownPump[T]{out: out, src: src}
-	p.scratch = p.short[:]
-	p.pump.initSync(run, down, p)
-	p.pump.Start()
-}
-
-func (p *knownPump[T]) Drain() {
-	for {
-		if len(p.chunk) == 0 {
-			if p.read == Known(p.src) {
-				p.pump.Finish(nil)
-				return
-			}
-			p.chunk = Chunk(p.src, p.read, chunkSize, &p.scratch)
-			p.read += len(p.chunk)
-		}
-		if !p.pump.Ready() {
-			return
-		}
-		Emit(&p.pump, &p.out, p.chunk)
-		p.chunk = p.chunk[p.pump.Taken:]
-	}
-}
-
-func (p *knownPump[T]) Halt()                   {}
-func (p *knownPump[T]) Release(reactive.Reason) {}

@@ -1,5 +1,7 @@
 package stream
 
+import "github.com/sluice/sluice/reactive"
+
 // A Through is a [Bulk] that queues items for a pump. Whoever owns that pump's
 // loop may pass items through it instead, and those use no demand.
 type Through[T any] interface {
@@ -35,7 +37,7 @@ func (l *Lease) Close() {
 	if l.passing {
 		l.passing = false
 		if value := recover(); value != nil {
-			l.pump.panicked(value)
+			l.pump.panicked(reactive.Recovered(value))
 		} else {
 			l.pump.Finish(ErrGoexit)
 		}

@@ -188,7 +188,7 @@ func (p *Pump) TryOwn() bool {
 // Disown ends a TryOwn. As a deferred call it also recovers from a panic.
 func (p *Pump) Disown() {
 	if value := recover(); value != nil {
-		p.panicked(value)
+		p.panicked(reactive.Recovered(value))
 	}
 	if p.Stopped() || !p.Leave() {
 		p.own()
@@ -235,27 +235,17 @@ func (p *Pump) Leave() bool {
 }
 
 func (p *Pump) drain() {
-	returned := false
-	defer func() {
-		if returned {
-			return
-		}
-		if inBody := p.Run.InBody; inBody != nil && *inBody {
-			p.stop()
-		} else if value := recover(); value != nil {
-			p.panicked(value)
-			return
-		} else {
-			p.Finish(ErrGoexit)
-		}
-		p.end() // the stack goes on unwinding, so this is the last chance
-	}()
-	p.body.Drain()
-	returned = true
+	if err := p.Run.attempt(p.body.Drain, p.unwinding); err != nil {
+		p.panicked(err)
+	}
 }
 
-func (p *Pump) panicked(value any) {
-	err := reactive.Recovered(value)
+func (p *Pump) unwinding(end error) {
+	p.Finish(end)
+	p.end()
+}
+
+func (p *Pump) panicked(err error) {
 	if p.Stopped() {
 		p.Run.Scope.Report(err)
 	}

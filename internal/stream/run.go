@@ -96,6 +96,27 @@ func (r *Run) End(err error) error {
 	return err
 }
 
+// attempt calls work, which may run user code, and returns its panic. If the stack
+// must go on unwinding, as for Goexit, it calls last with the stage's end instead.
+func (r *Run) attempt(work func(), last func(end error)) (panicked error) {
+	returned := false
+	defer func() {
+		if returned {
+			return
+		}
+		if r.InBody != nil && *r.InBody {
+			last(ErrCancelled)
+		} else if value := recover(); value != nil {
+			panicked = reactive.Recovered(value)
+		} else {
+			last(ErrGoexit)
+		}
+	}()
+	work()
+	returned = true
+	return nil
+}
+
 // Late reports an error of user code that came after its stage had ended,
 // unless it only says that the stage's context was cancelled.
 func (r *Run) Late(err error) {

@@ -40,7 +40,7 @@ type Traits struct {
 	// never emit on the caller's goroutine; else zero.
 	Ahead uint8
 
-	inline int32 // scalar, or how many integers count up from the Source's value
+	inline int32 // scalar, listed, or how many integers count up from the Source's value
 }
 
 // AheadBy returns the [Traits].Ahead of a boundary with this prefetch.
@@ -66,39 +66,53 @@ type Source[T any] struct {
 }
 
 type node[T any] struct {
-	name   string
-	attach func(*Run, Out[T], Down) // nil for a known source
-	call   CallFunc[T]              // set if the source is just this call
-	stored []T
-	count  int
-	holder reactive.Discardable // of items that wait for the source's one subscriber
+	name  string
+	stage Stage[T] // nil if the Source itself has the items
 }
 
-// A Node is a source that lives inside the holder of its items.
+// A Stage is what a source does for each subscription.
+type Stage[T any] interface {
+	Attach(run *Run, out Out[T], down Down)
+}
+
+// A Node lets a [Stage] and its source share one allocation. If the stage is
+// [reactive.Discardable], it holds items for its one subscriber, and is told when
+// the source is discarded.
 type Node[T any] struct{ node node[T] }
 
-// Init is [New] for a node. The holder is told when the source is discarded.
-func (n *Node[T]) Init(name string, attach func(*Run, Out[T], Down), holder reactive.Discardable) {
-	n.node.name, n.node.attach, n.node.holder = name, attach, holder
+// Init prepares the node, which is part of stage, and returns its source.
+func (n *Node[T]) Init[_ lazy](name string, traits Traits, stage Stage[T]) Source[T] {
+	n.node.name, n.node.stage, traits.inline = name, stage, 0
+	return Source[T]{node: &n.node, Traits: traits}
 }
 
-// Source returns the node as a source.
-func (n *Node[T]) Source() Source[T] { return Source[T]{node: &n.node} }
+// Source returns the node as a source with no traits.
+func (n *Node[T]) Source[_ lazy]() Source[T] { return Source[T]{node: &n.node} }
 
 // Discarded tells the holder of a source's items, if it has one, that nobody will read them.
 func Discarded[T any](s Source[T], reason reactive.Reason) {
-	if s.node != nil && s.node.holder != nil {
-		s.node.holder.Discarded(reason)
+	if holder := holderOf(s); holder != nil {
+		holder.Discarded(reason)
 	}
 }
+
+func holderOf[T any](s Source[T]) (holder reactive.Discardable) {
+	if s.node != nil {
+		holder, _ = s.node.stage.(reactive.Discardable)
+	}
+	return holder
+}
+
+type attachFunc[T any] func(*Run, Out[T], Down)
+
+func (f attachFunc[T]) Attach(run *Run, out Out[T], down Down) { f(run, out, down) }
 
 // New returns a source that calls attach for each subscription. As a real call
 // it also keeps operators from being inlined, which would slow their closures.
 //
 //go:noinline
 func New[T any](name string, traits Traits, attach func(run *Run, out Out[T], down Down)) Source[T] {
-	traits.inline = 0
-	return Source[T]{node: &node[T]{name: name, attach: attach}, Traits: traits}
+	return new(Node[T]).Init(name, traits, attachFunc[T](attach))
 }
 
 // Named returns the source under another name. Observers do not see one whose
@@ -117,8 +131,8 @@ func (s Source[T]) Attach[_ lazy](run *Run, out Out[T], down Down) {
 	if run.Observer != nil && nameOf(s) != "" {
 		run, out, down = tap(nameOf(s), run, out, down)
 	}
-	if s.node != nil && s.node.attach != nil {
-		s.node.attach(run, out, down)
+	if s.node != nil && s.node.stage != nil {
+		s.node.stage.Attach(run, out, down)
 	} else {
 		attachKnown(s, run, out, down)
 	}
@@ -139,12 +153,12 @@ func nameOf[T any](s Source[T]) string {
 // Reading returns s, which was made to read part. If s is cancelled or fails, it
 // discards part, to which it may not have subscribed yet.
 func Reading[T, P any](s Source[T], part P, discard func(P, reactive.Reason)) Source[T] {
-	if Known(s) >= 0 || s.node.holder != nil {
+	if Known(s) >= 0 || holderOf(s) != nil {
 		return s
 	}
 	inner := s.node // not s.Attach, so that an observer sees one stage
 	return New(inner.name, s.Traits, func(run *Run, out Out[T], down Down) {
-		inner.attach(run, out, &reading[P]{down, part, discard})
+		inner.stage.Attach(run, out, &reading[P]{down, part, discard})
 	})
 }
 

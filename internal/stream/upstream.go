@@ -38,6 +38,9 @@ func (u *Upstream) Cancel() {
 	}
 }
 
+// Close makes later calls of Cancel do nothing, once the input has ended.
+func (u *Upstream) Close() { u.state.Or(halted) }
+
 // Cancelled reports whether Cancel was called.
 func (u *Upstream) Cancelled() bool { return u.state.Load()&cancelled != 0 }
 
