@@ -48,6 +48,7 @@ func (c *changes[T, K]) TakeAll(items []T, cursor *stream.Cursor) {
 }
 
 func (c *changes[T, K]) taker[_ lazy]() func(T) bool {
+	send := c.out.Sender()
 	return func(item T) bool {
 		key := c.key(item)
 		if c.started && key == c.last {
@@ -55,6 +56,6 @@ func (c *changes[T, K]) taker[_ lazy]() func(T) bool {
 			return false
 		}
 		c.last, c.started = key, true
-		return c.out.Sender()(item)
+		return send(item)
 	}
 }

@@ -35,10 +35,11 @@ type handle[T, R any] struct {
 func (h *handle[T, R]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, h.taker()) }
 
 func (h *handle[T, R]) taker[_ lazy]() func(T) bool {
+	send := h.out.Sender()
 	return func(item T) bool {
 		switch result, emit, err := h.fn(item); {
 		case err == nil && emit:
-			return h.out.Sender()(result)
+			return send(result)
 		case err == nil || errors.Is(err, reactive.ErrSkip):
 			h.discard.Item(item, reactive.Filtered)
 		case !errors.Is(err, ErrDone):

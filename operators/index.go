@@ -23,8 +23,9 @@ type index[T, R any] struct {
 func (x *index[T, R]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, x.taker()) }
 
 func (x *index[T, R]) taker[_ lazy]() func(T) bool {
+	send := x.out.Sender()
 	return func(item T) bool {
 		x.count++
-		return x.out.Sender()(x.fn(x.count-1, item))
+		return send(x.fn(x.count-1, item))
 	}
 }

@@ -46,11 +46,12 @@ type tryMap[T, R any] struct {
 func (m *tryMap[T, R]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, m.taker()) }
 
 func (m *tryMap[T, R]) taker[_ lazy]() func(T) bool {
+	send := m.out.Sender()
 	return func(item T) bool {
 		result, err := m.fn(item)
 		switch {
 		case err == nil:
-			return m.out.Sender()(result)
+			return send(result)
 		case errors.Is(err, reactive.ErrSkip):
 			m.discard.Item(item, reactive.Filtered)
 		default:

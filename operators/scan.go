@@ -35,12 +35,13 @@ type scan[T, R any] struct {
 func (s *scan[T, R]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, s.taker()) }
 
 func (s *scan[T, R]) taker[_ lazy]() func(T) bool {
+	send := s.out.Sender()
 	return func(item T) bool {
 		if s.first != nil {
 			s.value, s.first = s.first(item), nil
 		} else {
 			s.value = s.fn(s.value, item)
 		}
-		return s.out.Sender()(s.value)
+		return send(s.value)
 	}
 }

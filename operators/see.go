@@ -35,10 +35,11 @@ type seeing[T any] struct {
 func (s *seeing[T]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, s.taker()) }
 
 func (s *seeing[T]) taker[_ lazy]() func(T) bool {
+	send := s.out.Sender()
 	return func(item T) bool {
 		s.see(item)
 		*s.passing = true
-		used := s.out.Sender()(item)
+		used := send(item)
 		*s.passing = false
 		return used
 	}

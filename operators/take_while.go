@@ -38,10 +38,11 @@ type takeWhile[T any] struct {
 func (t *takeWhile[T]) TakeAll(items []T, c *stream.Cursor) { stream.TakeEach(items, c, t.taker()) }
 
 func (t *takeWhile[T]) taker[_ lazy]() func(T) bool {
+	send := t.out.Sender()
 	return func(item T) bool {
 		switch {
 		case t.test(item) != t.until:
-			return t.out.Sender()(item)
+			return send(item)
 		case t.until:
 			t.out.Send(item)
 		default:

@@ -10,8 +10,8 @@ import (
 // position, with no subscription, and no user code can tell.
 
 const (
-	// chunkSize is how many computed items are prepared at a time.
-	chunkSize = 256
+	// Between minChunk and chunkSize computed items are prepared at a time.
+	minChunk, chunkSize = 64, 256
 	// scalar is the Traits.inline of a source whose one item is its value.
 	scalar = -1
 	// listed is that of a source whose stage is a list.
@@ -109,9 +109,9 @@ func Chunk[T any](s Source[T], from int, wanted int64, scratch *[]T) []T {
 	n := int(min(int64(min(count-from, chunkSize)), wanted))
 	if cap(*scratch) < n {
 		if first, ok := any(s.value).(int); ok && first >= 0 && count <= chunkSize-first {
-			return any(firstIntegers[first+from:][:n]).([]T)
+			return any(firstIntegers[first+from : first+count]).([]T)
 		}
-		*scratch = make([]T, min(count, chunkSize))
+		*scratch = make([]T, max(n, min(count, minChunk)))
 	}
 	chunk := (*scratch)[:n]
 	if chunk[0] = s.value; s.Traits.inline != scalar {

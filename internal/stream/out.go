@@ -79,7 +79,8 @@ type conversion[T, R any] struct {
 }
 
 func (c *conversion[T, R]) taker[_ lazy]() func(T) bool {
-	return func(item T) bool { return c.out.Sender()(c.fn(item)) }
+	send := c.out.Sender()
+	return func(item T) bool { return send(c.fn(item)) }
 }
 
 func (c *conversion[T, R]) TakeAll(items []T, cursor *Cursor) { TakeEach(items, cursor, c.taker()) }

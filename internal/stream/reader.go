@@ -38,7 +38,7 @@ func (r *reader[T]) emit[_ lazy]() (done bool) {
 			return false
 		}
 		if len(r.chunk) == 0 {
-			r.chunk = Chunk(r.src, r.read, chunkSize, &r.scratch)
+			r.chunk = Chunk(r.src, r.read, int64(max(minChunk, count/16)), &r.scratch) // a longer one would not pay
 			r.read += len(r.chunk)
 		}
 		budget := s.requested.Less(s.used)

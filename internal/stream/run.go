@@ -66,8 +66,13 @@ func (s *Seat) Worker() string {
 }
 
 // NewRun returns the run that ctx describes, counted in scope.
-func NewRun(ctx context.Context, scope *reactive.Scope) Run {
-	return Run{Ctx: ctx, Scope: scope, Hook: reactive.HookOf(ctx), Observer: reactive.ObserverOf(ctx)}
+func NewRun(ctx context.Context, scope *reactive.Scope) (run Run) {
+	run.init(ctx, scope)
+	return run
+}
+
+func (r *Run) init(ctx context.Context, scope *reactive.Scope) {
+	r.Ctx, r.Scope, r.Hook, r.Observer = ctx, scope, reactive.HookOf(ctx), reactive.ObserverOf(ctx)
 }
 
 // Context returns [Run.Values] for user code, which the stage cancels when it ends.

@@ -20,7 +20,7 @@ type Terminal struct {
 
 // Open prepares the terminal. An observer sees it as a stage of this name.
 func (t *Terminal) Open(ctx context.Context, scope *reactive.Scope, name string) {
-	t.Run = NewRun(ctx, scope)
+	t.Run.init(ctx, scope)
 	if t.Run.Observer != nil {
 		t.Run.Probe = t.Run.Observer.Stage(name)
 		t.Run.Observer = t.Run.Probe

@@ -195,7 +195,7 @@ func TestTerminalStopsBeforeTheNextItem(t *testing.T) {
 	search(t, "a failure and a cancellation", explore.All, func() func() error {
 		w, end := new(world), new(forEach)
 		end.Open(context.Background(), nil, "ForEach")
-		explore.Go(func() { operators.Range(0, 2).Attach(&end.Run, stream.Each(w.failOn(0), &end.Terminal), end) })
+		explore.Go(func() { operators.Range(0, 2).Attach(&end.Run, new(stream.Last[int]).Out(w.failOn(0), &end.Terminal), end) })
 		explore.Go(end.Cancel)
 		return func() error { return w.broken }
 	})
