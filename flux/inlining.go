@@ -15,12 +15,13 @@ var _ = passOnBodies
 // passOnBodies is never called. Operators are generic, so they are compiled in
 // the user's package, which can inline a function of a package that it does not
 // import only if this package has inlined it too. These are those that run per item.
-func passOnBodies(p *stream.Pump, up *stream.Upstream, ending *stream.Ending, c *stream.Collector, loop *drain.Loop) {
+func passOnBodies(p *stream.Pump, up *stream.Upstream, ending *stream.Ending, c *stream.Collector, loop *drain.Loop, lease *stream.Lease) {
 	p.Spend(p.Ready() && p.More(1) && !p.Stopped() && !p.Missed())
 	p.Owe(up, demand.Add(p.Demand(), p.Used()))
 	p.Requested().Add(p.Requested().Load() + p.Requested().Less(int64(stream.Replenish(1))))
 	up.Request(1)
 	c.Offer()
+	lease.End()
 	_, end := ending.Get()
 	ending.Set(end)
 

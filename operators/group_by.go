@@ -70,7 +70,12 @@ func (g *grouper[K, T]) route(run []T) bool {
 			g.in.Discard.Item(item, reactive.Cancelled)
 			break
 		}
-		if g.place(p, item); !g.hasRoom() || g.events.Len() > 0 || g.outer.Stopped() {
+		if !p.flowing() || !p.port.Lend(&g.lease, item) {
+			if g.place(p, item); !g.hasRoom() {
+				break
+			}
+		}
+		if g.events.Len() > 0 || g.outer.Stopped() {
 			break
 		}
 	}

@@ -85,6 +85,9 @@ func (p *part[K, T]) Wake() {
 	}
 }
 
+// flowing reports whether the part has a reader. It is for the hub's owner.
+func (p *part[K, T]) flowing() bool { return p.reading && !p.gone }
+
 // hold must come before the hub reads the demand for queued items.
 func (p *part[K, T]) hold() {
 	if !p.holds.Load() {

@@ -47,13 +47,12 @@ func split[K comparable, T, G any](name string, src Source[T], limit int, wrap f
 	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[G], down stream.Down) {
 		attach := func(_ *stream.Run, out stream.Out[*part[K, T]], down stream.Down) {
 			s := &splitter[K, T]{name: name}
-			s.maxUnread, s.maxBacklog, s.clock = cmp.Or(limit, DefaultMaxUnread), prefetchFor(src.Traits, 0), newClock()
+			s.maxUnread, s.maxBacklog = cmp.Or(limit, DefaultMaxUnread), prefetchFor(src.Traits, 0)
 			s.InitHub(run, s)
 			if run.Probe != nil {
 				run.Gauge(func() int { return int(s.shown.Load()) }, s.maxUnread)
 			}
 			s.outer.Open(run, out, down, &s.Pump)
-			s.outer.Discard = nil // serveOuter drops the parts
 			start(s)
 			s.in.open(&s.Pump, src, 0)
 			s.Start()
@@ -135,6 +134,7 @@ func (s *splitter[K, T]) serveOuter() {
 	}
 	if s.outer.Flush(); s.outer.Stopped() {
 		s.live.each(func(p *part[K, T]) { p.Discarded(reactive.Cancelled) })
+		s.outer.Queue = queue.FIFO[*part[K, T]]{} // their items count as discarded, and they do not
 		s.outer.End(stream.ErrCancelled)
 	} else if s.ended && s.outer.Queue.Len() == 0 {
 		s.outer.End(cmp.Or(s.end, s.stuck))
@@ -214,10 +214,10 @@ func (s *splitter[K, T]) announce(p *part[K, T]) {
 	s.serve(p)
 }
 
-// place gives item to p.
+// place gives item to p. The loops of routers try [stream.Port.Lend] first.
 func (s *splitter[K, T]) place(p *part[K, T], item T) {
-	if p.reading && !p.gone {
-		if !p.port.Lend(&s.lease, item) {
+	if p.flowing() {
+		if s.lease.End(); !p.port.Send(item) {
 			if *p.tally++; p.port.Queue.Len() == 1 {
 				s.serve(p)
 			}
@@ -232,7 +232,7 @@ func (s *splitter[K, T]) place(p *part[K, T], item T) {
 
 // placeRun gives items to p, whose reader runs no user code.
 func (s *splitter[K, T]) placeRun(p *part[K, T], items []T) {
-	if !p.reading || p.gone {
+	if !p.flowing() {
 		for _, item := range items {
 			s.place(p, item)
 		}

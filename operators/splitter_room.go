@@ -59,6 +59,9 @@ func (s *splitter[K, T]) stall() bool {
 		return false
 	}
 	if !s.stalled {
+		if s.clock.start.IsZero() {
+			s.clock = newClock()
+		}
 		s.stalled, s.since = true, s.clock.now()
 	}
 	if !s.clock.reached(&s.Pump, s.since+briefPatience) || s.expectsReader() && !s.clock.reached(&s.Pump, s.since+longPatience) {

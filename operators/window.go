@@ -45,7 +45,7 @@ func (w *windower[T]) route(run []T) bool {
 		return true
 	}
 	n := 0
-	if p := w.current; p.reading && !p.gone {
+	if p := w.current; p.flowing() {
 		n = p.port.SendRun(run[:min(len(run), w.size-w.count)])
 	}
 	if w.took(max(n, 1), false); n == 0 {
@@ -83,10 +83,16 @@ func (w *windower[T]) routeByRule(run []T) {
 			return
 		}
 		w.took(1, where == cutAfter)
-		if w.place(w.current, item); w.full {
-			w.cut()
+		p := w.current
+		passed := p.flowing() && p.port.Lend(&w.lease, item)
+		if !passed {
+			w.place(p, item)
 		}
-		if w.current == nil || !w.current.reading || !w.hasRoom() || w.events.Len() > 0 {
+		if w.full {
+			w.cut()
+			return
+		}
+		if w.events.Len() > 0 || !passed && (!p.reading || !w.hasRoom()) {
 			return
 		}
 	}

@@ -117,7 +117,7 @@ type hotBody[T any] Hot[T]
 const plenty = 1 << 61
 
 func (h *hotBody[T]) grant(n int64) {
-	h.credit = min(n, plenty)
+	h.credit, h.outlet.ample = min(n, plenty), n >= plenty
 	h.outlet.Requested().Set(h.outlet.Used() + h.credit)
 }
 

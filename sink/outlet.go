@@ -24,13 +24,13 @@ type outlet[T any] struct {
 	stream.Pump
 	strategy  Strategy
 	out       stream.Out[T]
-	next      func(T) bool
 	discard   reactive.Discard[T]
 	passive   bool
 	collector *stream.Collector
 	// onOverflow tells the producer that the Error strategy has ended the stream.
 	onOverflow func()
 	refused    int64 // items that used no demand; owner only
+	ample      bool  // the demand is as good as unbounded for now; owner only
 
 	// promised is the demand used up or reserved by items that left the queue.
 	// It mirrors the pump's own account, for producers to read.
@@ -52,7 +52,7 @@ type outlet[T any] struct {
 }
 
 func (o *outlet[T]) init(run *stream.Run, strategy Strategy, out stream.Out[T], down stream.Down, body stream.Body) {
-	o.strategy, o.out, o.next = strategy, out, out.Next()
+	o.strategy, o.out = strategy, out
 	o.discard, o.passive = stream.DiscardOf[T](run), out.IsPassive()
 	o.changed.L = &o.mu
 	if strategy.capacity >= minCollected {
@@ -108,14 +108,13 @@ func (o *outlet[T]) emitDirectly(item T) (taken bool) {
 		return false
 	}
 	taken = true
-	if o.Demand() == reactive.Unbounded {
-		o.next(item)
-		return true
+	counted := !o.ample && o.Demand() != reactive.Unbounded
+	if counted {
+		o.promised.Add(1)
 	}
-	o.promised.Add(1)
-	if o.next(item) {
+	if used := o.out.Sender()(item); counted && used {
 		o.Spend(true)
-	} else {
+	} else if counted {
 		o.refused++
 		o.promised.Add(-1)
 		o.Wake() // another producer may be waiting for the demand given back

@@ -188,13 +188,7 @@ func (f *Fan[T]) sendFrom(next, given *int, item T) {
 	}()
 	for ; i < len(ports); i++ {
 		if port := ports[i]; port.Ready() {
-			n++
-			if last := port.out.last; last != nil && !port.out.hasSteps() { // saves a call
-				port.used++
-				if err := last.fn(item); err != nil {
-					last.terminal.Fail(err)
-				}
-			} else if port.next(item) {
+			if n++; port.out.Sender()(item) {
 				port.used++
 			}
 		} else if !port.Stopped() {

@@ -13,9 +13,11 @@ type Through[T any] interface {
 
 // A Lease keeps a pump's loop from one item to the next, which saves two atomic
 // writes for each. Its holder must End it before it signals that pump otherwise.
+// It also recovers from its readers' panics, so that no item needs a defer.
 type Lease struct {
 	pump    *Pump
-	passing bool
+	passing bool       // an item is going through pump
+	sending *portState // an item is going to this subscriber
 }
 
 // End frees the loop, if one is held.
@@ -32,9 +34,12 @@ func (l *Lease) end() {
 }
 
 // Close is End as a deferred call. It recovers only from a panic downstream,
-// which fails the pump.
+// which fails the pump or the port.
 func (l *Lease) Close() {
-	if l.passing {
+	if port := l.sending; port != nil {
+		l.sending = nil
+		port.fail(recover())
+	} else if l.passing {
 		l.passing = false
 		if value := recover(); value != nil {
 			l.pump.panicked(reactive.Recovered(value))
@@ -54,15 +59,35 @@ func (l *Lease) take(pump *Pump) bool {
 	return true
 }
 
-// Lend is [Port.Send] under a lease, for an owner that has deferred its Close.
+// Lend delivers item, for an owner that has deferred the lease's Close. If it
+// cannot, it reports false, and Send is the way.
 func (p *Port[T]) Lend(l *Lease, item T) (delivered bool) {
+	if !p.Ready() {
+		return false
+	}
 	pump := p.onward.pump
-	if pump == nil || !p.Ready() || l.pump != pump && !l.take(pump) || !pump.Ready() || !p.through.Clear() {
+	if pump == nil {
 		l.End()
-		return p.Send(item)
+		l.sending = &p.portState
+		if p.out.Sender()(item) {
+			p.used++
+		}
+		l.sending = nil
+		return true
+	}
+	if !p.clear || l.pump != pump {
+		if l.pump != pump && !l.take(pump) || !p.clear && !p.out.bulk.(Through[T]).Clear() {
+			return false
+		}
+		p.clear = true
+	}
+	if !pump.Ready() {
+		return false
 	}
 	l.passing = true
-	pump.Spend(p.onward.next(item))
+	if p.onward.out.Sender()(item) {
+		pump.used++
+	}
 	if l.passing = false; pump.Missed() {
 		l.end()
 	}
@@ -76,7 +101,7 @@ func (p *Port[T]) passRun(items []T) {
 		return
 	}
 	defer pump.Disown()
-	if p.through.Clear() {
+	if p.out.bulk.(Through[T]).Clear() {
 		defer func() { p.Taken = pump.Taken }()
 		Emit(pump, p.onward.out, items[:min(len(items), chunkSize)])
 	}

@@ -11,26 +11,27 @@ import (
 // and Cancel, its methods are for the loop's owner. A panic downstream stops
 // this port alone.
 type Port[T any] struct {
-	Cursor
-	Queue   queue.FIFO[T] // items that wait for demand
-	Discard reactive.Discard[T]
-
-	run       *Run
-	out       Out[T]
-	next      func(T) bool
-	down      Down
-	waker     interface{ Wake() }
-	requested demand.Total
-	used      int64
-	failure   error
-	over      bool
-
-	through Through[T] // set if out is one
-	onward  struct {
+	Queue  queue.FIFO[T] // items that wait for demand
+	out    Out[T]
+	onward struct { // set if out is a Through
 		pump *Pump
 		out  *Out[T]
-		next func(T) bool
 	}
+	portState
+}
+
+// portState is the part of a [Port] that is compiled once for all types.
+type portState struct {
+	requested demand.Total
+	used      int64
+	Cursor
+	clear bool // out is a Through that was clear, and has been given nothing since
+	over  bool
+
+	run     *Run
+	down    Down
+	waker   interface{ Wake() }
+	failure error
 }
 
 // InitHub prepares a pump that has no downstream of its own, and is not counted
@@ -44,23 +45,22 @@ func (nobody) OnEnd(error)                       {}
 
 // Open calls OnSubscribe. Each request and cancellation then calls waker.
 func (p *Port[T]) Open(run *Run, out Out[T], down Down, waker interface{ Wake() }) {
-	p.run, p.out, p.next, p.down, p.waker = run, out, out.Next(), down, waker
-	p.Discard = DiscardOf[T](run)
-	if p.through, _ = out.bulk.(Through[T]); p.through != nil {
-		p.onward.pump, p.onward.out, p.onward.next = p.through.Onward()
+	p.run, p.out, p.down, p.waker = run, out, down, waker
+	if through, ok := out.bulk.(Through[T]); ok {
+		p.onward.pump, p.onward.out, _ = through.Onward()
 	}
 	run.Scope.Enter()
-	down.OnSubscribe(p)
+	down.OnSubscribe(&p.portState)
 }
 
 // Request implements [reactive.Subscription].
-func (p *Port[T]) Request(n int64) {
+func (p *portState) Request(n int64) {
 	p.requested.Add(n)
 	p.waker.Wake()
 }
 
 // Cancel implements [reactive.Subscription].
-func (p *Port[T]) Cancel() {
+func (p *portState) Cancel() {
 	p.stopped.Store(true)
 	p.waker.Wake()
 }
@@ -71,10 +71,10 @@ func (p *Port[T]) Ready() bool { return p.Queue.Len() == 0 && p.wanted() }
 func (p *Port[T]) wanted() bool { return p.requested.Load() > p.used && !p.stopped.Load() }
 
 // Run returns the subscriber's run.
-func (p *Port[T]) Run() *Run { return p.run }
+func (p *portState) Run() *Run { return p.run }
 
 // Over reports whether End was called.
-func (p *Port[T]) Over() bool { return p.over }
+func (p *portState) Over() bool { return p.over }
 
 // Send delivers item, or queues it and reports false.
 func (p *Port[T]) Send(item T) (delivered bool) {
@@ -93,7 +93,7 @@ func (p *Port[T]) deliver(item T) {
 			p.fail(recover())
 		}
 	}()
-	if p.next(item) {
+	if p.clear = false; p.out.Send(item) {
 		p.used++
 	}
 	returned = true
@@ -119,6 +119,7 @@ func (p *Port[T]) deliverRun(items []T) {
 	budget := p.requested.Less(p.used)
 	p.Taken, p.Budget = 0, budget
 	if p.passRun(items); p.Taken == 0 {
+		p.clear = false
 		p.out.emit(items, &p.Cursor)
 	}
 	p.used += budget - p.Budget
@@ -137,7 +138,7 @@ func (p *Port[T]) flushRun() {
 	p.deliverRun(p.Queue.Peek())
 }
 
-func (p *Port[T]) fail(panicValue any) {
+func (p *portState) fail(panicValue any) {
 	if p.failure = ErrGoexit; panicValue != nil {
 		p.failure = reactive.Recovered(panicValue)
 	}
@@ -159,8 +160,8 @@ func (p *Port[T]) End(end error) {
 		end = ErrCancelled
 	}
 	p.over, end = true, p.run.End(end)
-	for p.Queue.Len() > 0 {
-		p.Discard.Item(p.Queue.Pop(), ReasonFor(end))
+	if held := p.Queue.Len(); held > 0 {
+		DiscardOf[T](p.run).Items(p.Queue.PopTo(nil, held), ReasonFor(end))
 	}
 	p.down.OnEnd(end)
 	p.run.Scope.Leave()

@@ -19,7 +19,7 @@ type Producer[T any] struct {
 	requested demand.Total
 	used      int64
 	more      chan struct{}
-	next      func(T) bool
+	out       Out[T]
 	discard   reactive.Discard[T]
 	// failure is a panic from downstream. It must not unwind through the
 	// source's function, which may be user code that recovers.
@@ -30,7 +30,7 @@ type Producer[T any] struct {
 // its result.
 func Blocking[T any](name string, produce func(*Producer[T]) error) Source[T] {
 	return New(name, Traits{}, func(run *Run, out Out[T], down Down) {
-		p := &Producer[T]{more: make(chan struct{}, 1), next: out.Next(), discard: DiscardOf[T](run)}
+		p := &Producer[T]{more: make(chan struct{}, 1), out: out, discard: DiscardOf[T](run)}
 		p.Ctx, p.cancel = run.Context()
 		down.OnSubscribe(p)
 		run.Go(func() {
@@ -83,18 +83,28 @@ func (p *Producer[T]) Await() bool {
 // Emit waits for demand and emits item, or discards it. It reports whether the
 // subscription goes on.
 func (p *Producer[T]) Emit(item T) (more bool) {
-	if !p.Await() {
-		p.discard.Item(item, reactive.Cancelled)
-		return false
+	if p.requested.Load() <= p.used || p.cursor.Stopped() {
+		if !p.Await() {
+			p.discard.Item(item, reactive.Cancelled)
+			return false
+		}
 	}
+	returned := false
 	defer func() {
-		if value := recover(); value != nil {
-			p.failure = reactive.Recovered(value)
-			p.Cancel()
+		if !returned {
+			p.fail(recover())
 		}
 	}()
-	if p.next(item) {
+	if p.out.Sender()(item) {
 		p.used++
 	}
+	returned = true
 	return !p.cursor.Stopped()
+}
+
+func (p *Producer[T]) fail(panicValue any) {
+	if panicValue != nil {
+		p.failure = reactive.Recovered(panicValue)
+		p.Cancel()
+	}
 }
