@@ -137,9 +137,11 @@ func (f *Fan[T]) Send(item T) (steady bool) {
 	if f.branching {
 		given = f.sendBranches(item)
 	} else {
-		for next := 0; next < len(f.ports); {
-			f.sendFrom(&next, &given, item)
+		var r round
+		for r.at < len(f.ports) {
+			f.sendFrom(&r, item)
 		}
+		given = len(f.ports) - r.missed
 	}
 	if f.keep > 0 {
 		f.remember(item, given > 0)
@@ -177,25 +179,36 @@ func (f *Fan[T]) deserted() bool {
 	return len(f.ports) > 0
 }
 
-// sendFrom is Port.Send for each port, under one recovery for all.
-func (f *Fan[T]) sendFrom(next, given *int, item T) {
-	ports, i, n := f.ports, *next, *given
+// A round is one item's way through the ports.
+type round struct{ at, missed int }
+
+// sendFrom is Port.Send for each port that is left, under one recovery for all.
+func (f *Fan[T]) sendFrom(r *round, item T) {
+	ports := f.ports
 	defer func() {
-		if i < len(ports) {
-			ports[i].fail(recover())
+		if r.at < len(ports) {
+			ports[r.at].fail(recover())
+			r.at++
 		}
-		*next, *given = i+1, n
 	}()
-	for ; i < len(ports); i++ {
-		if port := ports[i]; port.Ready() {
-			if n++; port.out.Sender()(item) {
-				port.used++
-			}
-		} else if !port.Stopped() {
-			n++
+	for i := r.at; uint(i) < uint(len(ports)); i++ {
+		port := ports[i]
+		r.at = i
+		switch {
+		case port.stopped.Load():
+			r.missed++
+		case port.requested.Load() <= port.used || port.Queue.Len() > 0:
 			port.Queue.Push(item)
+		case port.out.last != nil && !port.out.hasSteps(): // the usual subscriber, which refuses nothing
+			port.used++
+			if err := port.out.last.fn(item); err != nil {
+				port.out.last.terminal.Fail(err)
+			}
+		case port.out.Sender()(item):
+			port.used++
 		}
 	}
+	r.at = len(ports)
 }
 
 func (f *Fan[T]) sendBranches(item T) (given int) {
