@@ -17,7 +17,7 @@ func Buffer[T any, S ~[]T](src Source[T], n int) Source[S] {
 	check.Positive("Buffer", "n", n)
 	traits := stream.Traits{Mode: src.Traits.Mode}
 	return stream.New("Buffer", traits, func(run *stream.Run, out stream.Out[S], down stream.Down) {
-		b := &buffer[T, S]{run: run, size: n, room: min(n, firstBatch), next: out.Next()}
+		b := &buffer[T, S]{run: run, size: n, room: min(n, firstBatch), out: out}
 		b.Down = down
 		src.Attach(run, stream.FuncAndBulk(func(item T) bool {
 			if b.batch == nil {
@@ -37,7 +37,7 @@ type buffer[T any, S ~[]T] struct {
 	stream.Relay
 	run        *stream.Run
 	size, room int
-	next       func(S) bool
+	out        stream.Out[S]
 	batch      S
 	cancelled  atomic.Bool
 }
@@ -65,7 +65,7 @@ func (b *buffer[T, S]) TakeAll(items []T, c *stream.Cursor) {
 func (b *buffer[T, S]) emit() {
 	batch := b.batch
 	b.batch, b.room = nil, len(batch)
-	if !b.next(batch) {
+	if !b.out.Send(batch) {
 		b.Request(1)
 	}
 }
@@ -76,7 +76,7 @@ func (b *buffer[T, S]) OnEnd(end error) {
 	if len(batch) > 0 {
 		if b.cancelled.Load() || stream.IsCancelled(end) {
 			stream.DiscardOf[T](b.run).Items(batch, reactive.Cancelled)
-		} else if err := reactive.Try(func() error { b.next(batch); return nil }); err != nil {
+		} else if err := reactive.Try(func() error { b.out.Send(batch); return nil }); err != nil {
 			end = stream.Join(err, end)
 		}
 	}

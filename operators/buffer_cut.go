@@ -1,21 +1,29 @@
 package operators
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/reactive"
 )
+
+// unsizedRoom is the room that a first batch starts with if nothing says how long it will be.
+const unsizedRoom = 16
 
 // BufferCut collects items into batches that end where config or rule say. The
 // rule may be nil.
 func BufferCut[T any, S ~[]T](src Source[T], rule Rule[T], config Cutting) Source[S] {
 	return stream.New(config.Name, modeOf(src.Traits), func(run *stream.Run, out stream.Out[S], down stream.Down) {
-		b := &cutBuffer[T, S]{size: config.Size, next: out.Next()}
+		b := &cutBuffer[T, S]{size: config.Size, room: min(cmp.Or(config.Size, unsizedRoom), 4*unsizedRoom), out: out}
 		b.init(run, down, b, b.add)
 		if rule != nil {
 			b.judge = rule()
 		}
 		b.pulling = src.Traits.Mode == stream.Sync && config.MaxWait == 0 && config.Boundary == nil
-		if b.pulling && rule != nil {
+		if rule == nil {
+			b.keep = b.store
+		} else if b.pulling {
 			b.keep = b.fill
 		}
 		b.deadline.open(&b.Pump, config)
@@ -30,7 +38,7 @@ type cutBuffer[T any, S ~[]T] struct {
 	judge      func(T, bool) (cut, error)
 	size, room int
 	deadline   deadline
-	next       func(S) bool
+	out        stream.Out[S]
 	batch      S
 	over       bool // the rule has failed, or the boundary has ended
 	end        error
@@ -41,23 +49,23 @@ type cutBuffer[T any, S ~[]T] struct {
 func (b *cutBuffer[T, S]) add(item T) (used bool) {
 	switch b.where(item) {
 	case cutNot:
-		return b.push(item) && b.next(b.take())
+		return b.push(item) && b.out.Send(b.take())
 	case cutAfter:
 		b.push(item)
-		return b.next(b.take())
+		return b.out.Send(b.take())
 	case cutBefore:
 		batch := b.take()
 		if full := b.push(item); batch == nil {
-			return full && b.next(b.take())
+			return full && b.out.Send(b.take())
 		}
-		return b.next(batch)
+		return b.out.Send(batch)
 	}
 	if b.over {
 		b.discard.Item(item, stream.ReasonFor(b.end))
 		return false
 	}
 	b.discard.Item(item, reactive.Filtered)
-	return b.batch != nil && b.next(b.take())
+	return b.batch != nil && b.out.Send(b.take())
 }
 
 func (b *cutBuffer[T, S]) where(item T) cut {
@@ -68,6 +76,20 @@ func (b *cutBuffer[T, S]) where(item T) cut {
 		return cutOut
 	}
 	return b.verdict
+}
+
+// store is fill with no rule.
+func (b *cutBuffer[T, S]) store(items []T, c *stream.Cursor) {
+	if b.batch != nil && !b.over {
+		b.batch = keepShortOf(cmp.Or(b.size, math.MaxInt), b.batch, items, c)
+	}
+}
+
+// keepShortOf appends the items from the cursor on, while batch stays shorter than size.
+func keepShortOf[T any, S ~[]T](size int, batch S, items []T, c *stream.Cursor) S {
+	n := min(len(items)-c.Taken, size-len(batch)-1)
+	c.Taken += n
+	return append(batch, items[c.Taken-n:c.Taken]...)
 }
 
 // fill judges the items from the cursor on, and keeps them until one would begin
@@ -105,7 +127,7 @@ func (b *cutBuffer[T, S]) stop(end error) {
 
 func (b *cutBuffer[T, S]) push(item T) (full bool) {
 	if b.batch == nil {
-		b.batch = make(S, 0, max(1, min(b.room, firstBatch)))
+		b.batch = make(S, 0, min(b.room, firstBatch))
 		b.deadline.begin(&b.Pump)
 	}
 	b.batch = append(b.batch, item)
@@ -114,7 +136,9 @@ func (b *cutBuffer[T, S]) push(item T) (full bool) {
 
 func (b *cutBuffer[T, S]) take() S {
 	batch := b.batch
-	b.batch, b.room = nil, len(batch)
+	if b.batch = nil; batch != nil {
+		b.room = len(batch)
+	}
 	return batch
 }
 
@@ -130,7 +154,7 @@ func (b *cutBuffer[T, S]) Drain() {
 		b.Finish(end)
 	}
 	if b.batch != nil && (ended || b.deadline.passed(&b.Pump)) && b.Ready() {
-		b.spendOwn(b.next(b.take()))
+		b.spendOwn(b.out.Send(b.take()))
 	}
 	if ended && b.batch == nil {
 		b.Finish(end)

@@ -16,9 +16,9 @@ func BufferSliding[T any, S ~[]T](src Source[T], n, step int) Source[S] {
 		src = unacked("BufferSliding", src)
 	}
 	return stream.New("BufferSliding", modeOf(src.Traits), func(run *stream.Run, out stream.Out[S], down stream.Down) {
-		b := &slidingBuffer[T, S]{size: n, step: step, next: out.Next()}
+		b := &slidingBuffer[T, S]{size: n, step: step, out: out}
 		b.init(run, down, b, b.add)
-		b.pulling = src.Traits.Mode == stream.Sync
+		b.pulling, b.keep = src.Traits.Mode == stream.Sync, b.fill
 		b.attach(src)
 	})
 }
@@ -35,7 +35,7 @@ func unacked[T any](stage string, src Source[T]) Source[T] {
 type slidingBuffer[T any, S ~[]T] struct {
 	passage[T]
 	size, step int
-	next       func(S) bool
+	out        stream.Out[S]
 	held       S
 	seen       int // of the held items, those that were in an earlier batch
 	gap        int // items to leave out before the next batch
@@ -47,15 +47,25 @@ func (b *slidingBuffer[T, S]) add(item T) (used bool) {
 		b.discard.Item(item, reactive.Filtered)
 		return false
 	}
+	if b.held == nil {
+		b.held = make(S, 0, min(b.size, firstBatch))
+	}
 	b.held = append(b.held, item)
 	return len(b.held) == b.size && b.emit()
+}
+
+// fill keeps the items from the cursor on that would end no batch.
+func (b *slidingBuffer[T, S]) fill(items []T, c *stream.Cursor) {
+	if b.gap == 0 && b.held != nil {
+		b.held = keepShortOf(b.size, b.held, items, c)
+	}
 }
 
 func (b *slidingBuffer[T, S]) emit() bool {
 	batch := slices.Clone(b.held)
 	b.held = slices.Delete(b.held, 0, min(b.step, len(batch)))
 	b.seen, b.gap = len(b.held), b.step-len(batch)
-	return b.next(batch)
+	return b.out.Send(batch)
 }
 
 func (b *slidingBuffer[T, S]) Drain() {

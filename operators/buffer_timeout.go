@@ -16,7 +16,7 @@ func BufferTimeout[T any, S ~[]T](src Source[T], n int, maxWait time.Duration) S
 	check.Positive("BufferTimeout", "maxWait", maxWait)
 	traits := stream.Traits{Mode: min(src.Traits.Mode, stream.Pulled)}
 	return stream.New("BufferTimeout", traits, func(run *stream.Run, out stream.Out[S], down stream.Down) {
-		b := &timedBuffer[T, S]{size: n, room: min(n, firstBatch), maxWait: maxWait, next: out.Next()}
+		b := &timedBuffer[T, S]{size: n, room: min(n, firstBatch), maxWait: maxWait, out: out}
 		b.Init(run, down, b)
 		if run.Probe != nil {
 			run.Gauge(b.depth, n)
@@ -35,7 +35,7 @@ type timedBuffer[T any, S ~[]T] struct {
 	ending  stream.Ending
 	size    int
 	maxWait time.Duration
-	next    func(S) bool
+	out     stream.Out[S]
 
 	mu    sync.Mutex
 	batch S
@@ -84,7 +84,7 @@ func (b *timedBuffer[T, S]) Drain() {
 	}
 	if b.Ready() {
 		if batch := b.take(ended); batch != nil {
-			b.Spend(b.next(batch))
+			b.Spend(b.out.Send(batch))
 			b.Owe(&b.up, int64(len(batch)))
 		}
 	}

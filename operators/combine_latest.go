@@ -12,8 +12,15 @@ import (
 func CombineLatest[A, B, R any](a Source[A], b Source[B], fn func(A, B) R, prefetch int) Source[R] {
 	check.NotNil("CombineLatest", "fn", fn != nil)
 	return combining(prefetch, func(c *combiner) func() R {
-		as, bs := new(latestInput[A]).open(c, a), new(latestInput[B]).open(c, b)
-		return func() R { return fn(as.newest, bs.newest) }
+		in := new(struct { // one allocation for all
+			a   latestInput[A]
+			b   latestInput[B]
+			all [2]arriver
+		})
+		c.all = in.all[:0]
+		in.a.open(c, a)
+		in.b.open(c, b)
+		return func() R { return fn(in.a.newest, in.b.newest) }
 	})
 }
 
@@ -36,13 +43,17 @@ func CombineLatestAll[T any, S ~[]T](sources []Source[T], prefetch int) Source[S
 
 func combining[R any](prefetch int, open func(*combiner) func() R) Source[R] {
 	return stream.New("CombineLatest", stream.Traits{}, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		c, next := &combiner{prefetch: prefetch}, out.Next()
+		stage := &struct {
+			combiner
+			out stream.Out[R]
+		}{combiner{prefetch: prefetch}, out}
+		c := &stage.combiner
 		c.Init(run, down, c)
 		combine := open(c)
 		c.emit = func() bool {
 			result := combine()
 			c.emitted++
-			return next(result)
+			return stage.out.Sender()(result)
 		}
 		if run.Probe != nil {
 			run.Gauge(c.depth, len(c.all)*prefetchFor(stream.Traits{}, prefetch))
@@ -130,7 +141,7 @@ type latestInput[T any] struct {
 	since    int64 // the combiner's count of results when newest came
 }
 
-func (in *latestInput[T]) open(c *combiner, src Source[T]) *latestInput[T] {
+func (in *latestInput[T]) open(c *combiner, src Source[T]) {
 	in.combiner, c.all = c, append(c.all, in)
 	in.Init(c.Run, in, prefetchFor(src.Traits, c.prefetch))
 	unacked("CombineLatest", src).Attach(c.Run, stream.FuncAndBulk(func(item T) bool {
@@ -138,7 +149,6 @@ func (in *latestInput[T]) open(c *combiner, src Source[T]) *latestInput[T] {
 		in.arrive(1)
 		return true
 	}, in), in)
-	return in
 }
 
 // TakeAll implements [stream.Bulk].

@@ -85,7 +85,7 @@ func RateLimit[T any](src Source[T], n int, per time.Duration) Source[T] {
 type paced[T any] struct {
 	stream.Pump
 	in       stream.Inlet[T]
-	next     func(T) bool
+	out      stream.Out[T]
 	clock    clock
 	now      time.Duration        // when the clock was last read
 	due      func() time.Duration // of the oldest item
@@ -93,7 +93,7 @@ type paced[T any] struct {
 }
 
 func newPaced[T any](run *stream.Run, out stream.Out[T], down stream.Down, prefetch int) *paced[T] {
-	p := &paced[T]{next: out.Next(), clock: newClock()}
+	p := &paced[T]{out: out, clock: newClock()}
 	p.Init(run, down, p)
 	p.in.Init(run, &p.Pump, prefetch)
 	if run.Probe != nil {
@@ -110,21 +110,38 @@ func (p *paced[T]) OnSubscribe(up reactive.Subscription) {
 func (p *paced[T]) OnEnd(end error) { p.in.OnEnd(end) }
 
 func (p *paced[T]) Drain() {
-	for p.in.Queue.Len() > 0 && p.Ready() {
-		if due := p.due(); due > p.now {
-			if p.now = p.clock.now(); due > p.now {
-				p.clock.wakeBy(&p.Pump, p.now, due)
-				return
-			}
-		}
-		p.emitting()
-		item, _ := p.in.Pop()
-		p.Spend(p.next(item))
-		p.Owe(&p.in, p.in.Count(1))
+	for run := p.in.Queue.Peek(); len(run) > 0 && p.emitDue(run); run = p.in.Queue.Peek() {
 	}
 	if ended, end := p.in.Ended(); ended {
 		p.Finish(end)
 	}
+}
+
+// emitDue reports false once an item must wait.
+func (p *paced[T]) emitDue(run []T) bool {
+	if p.Run.Probe != nil {
+		run = run[:1] // keeps the queue's depth exact for the observer
+	}
+	n := 0
+	defer func() { // an item that panics was handed over
+		p.in.Queue.Drop(run[:n])
+		p.Owe(&p.in, p.in.Count(n))
+	}()
+	for _, item := range run {
+		if !p.Ready() {
+			return false
+		}
+		if due := p.due(); due > p.now {
+			if p.now = p.clock.now(); due > p.now {
+				p.clock.wakeBy(&p.Pump, p.now, due)
+				return false
+			}
+		}
+		p.emitting()
+		n++
+		p.Spend(p.out.Sender()(item))
+	}
+	return true
 }
 
 func (p *paced[T]) Halt() { p.in.Cancel() }

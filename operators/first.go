@@ -31,30 +31,24 @@ func FirstWithValue[T any](sources []Source[T], none error) Source[T] {
 
 func racing[T any](name string, sources []Source[T], none error) Source[T] {
 	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		r := &race{run: run, down: down, none: none, runners: make([]runner, len(sources)), left: len(sources)}
-		next, discard := out.Next(), stream.DiscardOf[T](run)
+		r := &race[T]{run: run, out: out, down: down, none: none, runners: make([]runner[T], len(sources)), left: len(sources)}
 		down.OnSubscribe(r)
 		for i := 0; i < len(sources) && r.winner.Load() == nil; i++ {
 			runner := &r.runners[i]
 			runner.race = r
-			sources[i].Attach(run, stream.Bypassed(stream.Func(func(item T) bool {
-				if r.winner.Load() == runner || runner.wins() {
-					return next(item)
-				}
-				discard.Item(item, reactive.Cancelled)
-				return true
-			}), out, func() bool { return r.winner.Load() == runner }), runner)
+			sources[i].Attach(run, stream.FuncAndBulk(runner.take, runner), runner)
 		}
 	})
 }
 
 // race needs no drain loop: only the winner signals downstream.
-type race struct {
+type race[T any] struct {
+	out     stream.Out[T]
 	run     *stream.Run
 	down    stream.Down
 	none    error // nil if an end can win
-	runners []runner
-	winner  atomic.Pointer[runner]
+	runners []runner[T]
+	winner  atomic.Pointer[runner[T]]
 
 	mu         sync.Mutex
 	requested  int64
@@ -62,13 +56,13 @@ type race struct {
 	left       int
 }
 
-type runner struct {
+type runner[T any] struct {
 	stream.Upstream
-	race *race
+	race *race[T]
 	end  error
 }
 
-func (r *race) Request(n int64) {
+func (r *race[T]) Request(n int64) {
 	if winner := r.winner.Load(); winner != nil {
 		winner.Request(n)
 		return
@@ -84,9 +78,9 @@ func (r *race) Request(n int64) {
 	}
 }
 
-func (r *race) Cancel() { r.cancelAllBut(nil) }
+func (r *race[T]) Cancel() { r.cancelAllBut(nil) }
 
-func (r *race) cancelAllBut(winner *runner) {
+func (r *race[T]) cancelAllBut(winner *runner[T]) {
 	for i := range r.runners {
 		if runner := &r.runners[i]; runner != winner {
 			runner.Cancel()
@@ -94,7 +88,24 @@ func (r *race) cancelAllBut(winner *runner) {
 	}
 }
 
-func (u *runner) wins() bool {
+func (u *runner[T]) take(item T) bool {
+	if r := u.race; r.winner.Load() != u && !u.wins() {
+		stream.DiscardOf[T](r.run).Item(item, reactive.Cancelled)
+		return true
+	}
+	return u.race.out.Sender()(item)
+}
+
+// TakeAll implements [stream.Bulk].
+func (u *runner[T]) TakeAll(items []T, c *stream.Cursor) {
+	if r := u.race; r.winner.Load() == u || c.More(len(items)) && u.wins() {
+		stream.Pass(&r.out, items, c)
+	} else {
+		stream.TakeEach(items, c, u.take)
+	}
+}
+
+func (u *runner[T]) wins() bool {
 	won := u.race.winner.CompareAndSwap(nil, u)
 	if won {
 		u.race.cancelAllBut(u)
@@ -102,7 +113,7 @@ func (u *runner) wins() bool {
 	return won
 }
 
-func (u *runner) OnSubscribe(up reactive.Subscription) {
+func (u *runner[T]) OnSubscribe(up reactive.Subscription) {
 	r := u.race
 	u.Set(up)
 	r.mu.Lock()
@@ -114,7 +125,7 @@ func (u *runner) OnSubscribe(up reactive.Subscription) {
 	}
 }
 
-func (u *runner) OnEnd(end error) {
+func (u *runner[T]) OnEnd(end error) {
 	r := u.race
 	switch {
 	case r.winner.Load() == u, (r.none == nil || stream.IsCancelled(end)) && u.wins():

@@ -21,7 +21,7 @@ type Sorting struct {
 func MergeSorted[T any](sources []Source[T], compare func(a, b T) int, config Sorting) Source[T] {
 	check.NotNil("MergeSorted", "compare", compare != nil)
 	return stream.New("MergeSorted", modeOfAll(sources), func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		m := &sortedMerge[T]{Sorting: config, next: out.Next()}
+		m := &sortedMerge[T]{Sorting: config, out: out}
 		m.Init(run, down, m)
 		var feeds []feed[T]
 		feeds, m.inputs = openAll(&m.Pump, &m.lockstep, sources, config.Prefetch)
@@ -38,7 +38,7 @@ type sortedMerge[T any] struct {
 	stream.Pump
 	inputs
 	Sorting
-	next     func(T) bool
+	out      stream.Out[T]
 	heads    feedHeap[T]
 	hungry   []*rankedFeed[T] // those with no item at hand
 	delayed  []error
@@ -62,7 +62,7 @@ func (m *sortedMerge[T]) Drain() {
 		m.lockstep.Await(nil)
 		least := m.heads.feeds[0]
 		least.taken++
-		if m.Spend(m.next(least.run[least.taken-1])); least.taken < len(least.run) {
+		if m.Spend(m.out.Sender()(least.run[least.taken-1])); least.taken < len(least.run) {
 			heap.Fix(&m.heads, 0)
 		} else {
 			heap.Pop(&m.heads)

@@ -14,12 +14,11 @@ import (
 // for p meanwhile would wait for ever, so that fails the stream.
 //
 //go:noinline
-func offerPart[K comparable, T any](p *part[K, T], flatten func(*part[K, T]) bool) bool {
-	if !p.mark.CompareAndSwap(unmarked, offered) {
-		return flatten(p)
+func offerPart[K comparable, T, G any](p *part[K, T], wrapped G, flatten *stream.Out[G]) bool {
+	if p.mark.CompareAndSwap(unmarked, offered) {
+		defer p.endOffer()
 	}
-	defer p.endOffer()
-	return flatten(p)
+	return flatten.Send(wrapped)
 }
 
 func (p *part[K, T]) endOffer() {

@@ -16,7 +16,7 @@ type passage[T any] struct {
 	// pass handles an item while there is demand, and reports whether it used any.
 	pass func(T) bool
 	// keep, if set, takes the next items of a run for as long as pass would only
-	// hold them. It is called only while pulling.
+	// hold them. Unless pulling, it must run no user code.
 	keep func([]T, *stream.Cursor)
 	// passed, if set, follows each run of items.
 	passed  func()

@@ -44,30 +44,43 @@ type splitter[K comparable, T any] struct {
 
 // split returns the stream of the parts that start's router makes.
 func split[K comparable, T, G any](name string, src Source[T], limit int, wrap func(Part[K, T]) G, start func(*splitter[K, T])) Source[G] {
-	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[G], down stream.Down) {
-		attach := func(_ *stream.Run, out stream.Out[*part[K, T]], down stream.Down) {
-			s := &splitter[K, T]{name: name}
-			s.maxUnread, s.maxBacklog = cmp.Or(limit, DefaultMaxUnread), prefetchFor(src.Traits, 0)
-			s.InitHub(run, s)
-			if run.Probe != nil {
-				run.Gauge(func() int { return int(s.shown.Load()) }, s.maxUnread)
-			}
-			s.outer.Open(run, out, down, &s.Pump)
-			start(s)
-			s.in.open(&s.Pump, src, 0)
-			s.Start()
-		}
-		parts := stream.Mapped(out, func(p *part[K, T]) G { return wrap(Part[K, T]{p}) })
-		if out.NeverWaits() {
-			next := parts.Next()
-			attach(run, stream.Func(func(p *part[K, T]) bool { return offerPart(p, next) }), down)
-			return
-		}
-		// User code comes next. If it waits for a part, it must not hold up the
-		// loop that feeds it, so it gets a goroutine that hooks and observers do not see.
-		handOff := &stream.Run{Ctx: run.Ctx, Scope: run.Scope}
-		PublishOn(stream.New(name, stream.Traits{}, attach), scheduler.Single(), 1).Attach(handOff, parts, down)
-	})
+	s := &splitStage[K, T, G]{name: name, src: src, limit: limit, wrap: wrap, start: start}
+	return s.node.Init(name, stream.Traits{}, s)
+}
+
+type splitStage[K comparable, T, G any] struct {
+	node  stream.Node[G]
+	name  string
+	src   Source[T]
+	limit int
+	wrap  func(Part[K, T]) G
+	start func(*splitter[K, T])
+}
+
+func (c *splitStage[K, T, G]) Attach(run *stream.Run, out stream.Out[G], down stream.Down) {
+	if out.NeverWaits() {
+		flatten := new(out)
+		c.open(run, stream.Func(func(p *part[K, T]) bool { return offerPart(p, c.wrap(Part[K, T]{p}), flatten) }), down)
+		return
+	}
+	// User code comes next. If it waits for a part, it must not hold up the
+	// loop that feeds it, so it gets a goroutine that hooks and observers do not see.
+	parts := stream.New(c.name, stream.Traits{}, func(_ *stream.Run, out stream.Out[*part[K, T]], down stream.Down) { c.open(run, out, down) })
+	wrapped := stream.Mapped(out, func(p *part[K, T]) G { return c.wrap(Part[K, T]{p}) })
+	PublishOn(parts, scheduler.Single(), 1).Attach(&stream.Run{Ctx: run.Ctx, Scope: run.Scope}, wrapped, down)
+}
+
+func (c *splitStage[K, T, G]) open(run *stream.Run, out stream.Out[*part[K, T]], down stream.Down) {
+	s := &splitter[K, T]{name: c.name}
+	s.maxUnread, s.maxBacklog = cmp.Or(c.limit, DefaultMaxUnread), prefetchFor(c.src.Traits, 0)
+	s.InitHub(run, s)
+	if run.Probe != nil {
+		run.Gauge(func() int { return int(s.shown.Load()) }, s.maxUnread)
+	}
+	s.outer.Open(run, out, down, &s.Pump)
+	c.start(s)
+	s.in.open(&s.Pump, c.src, 0)
+	s.Start()
 }
 
 // Flattener lets a splitter emit to Flatten directly.

@@ -12,8 +12,13 @@ import (
 func Zip[A, B, R any](a Source[A], b Source[B], fn func(A, B) R, prefetch int) Source[R] {
 	check.NotNil("Zip", "fn", fn != nil)
 	return zipping(modeOf(a.Traits, b.Traits), prefetch, func(p *stream.Pump, stage *stream.Lockstep) (inputs, func(int) R) {
-		as, bs := new(feed[A]).openLeg(p, stage, a, prefetch), new(feed[B]).openLeg(p, stage, b, prefetch)
-		return inputs{as, bs}, func(i int) R { return fn(as.run[i], bs.run[i]) }
+		in := new(struct { // one allocation for all
+			a   feed[A]
+			b   feed[B]
+			all [2]input
+		})
+		in.all = [...]input{in.a.openLeg(p, stage, a, prefetch), in.b.openLeg(p, stage, b, prefetch)}
+		return in.all[:], func(i int) R { return fn(in.a.run[i], in.b.run[i]) }
 	})
 }
 
@@ -21,8 +26,14 @@ func Zip[A, B, R any](a Source[A], b Source[B], fn func(A, B) R, prefetch int) S
 func Zip3[A, B, C, R any](a Source[A], b Source[B], c Source[C], fn func(A, B, C) R, prefetch int) Source[R] {
 	check.NotNil("Zip3", "fn", fn != nil)
 	return zipping(modeOf(a.Traits, b.Traits, c.Traits), prefetch, func(p *stream.Pump, stage *stream.Lockstep) (inputs, func(int) R) {
-		as, bs, cs := new(feed[A]).openLeg(p, stage, a, prefetch), new(feed[B]).openLeg(p, stage, b, prefetch), new(feed[C]).openLeg(p, stage, c, prefetch)
-		return inputs{as, bs, cs}, func(i int) R { return fn(as.run[i], bs.run[i], cs.run[i]) }
+		in := new(struct {
+			a   feed[A]
+			b   feed[B]
+			c   feed[C]
+			all [3]input
+		})
+		in.all = [...]input{in.a.openLeg(p, stage, a, prefetch), in.b.openLeg(p, stage, b, prefetch), in.c.openLeg(p, stage, c, prefetch)}
+		return in.all[:], func(i int) R { return fn(in.a.run[i], in.b.run[i], in.c.run[i]) }
 	})
 }
 
@@ -53,7 +64,7 @@ func openAll[T any](p *stream.Pump, stage *stream.Lockstep, sources []Source[T],
 
 func zipping[R any](traits stream.Traits, prefetch int, open func(*stream.Pump, *stream.Lockstep) (inputs, func(row int) R)) Source[R] {
 	return stream.New("Zip", traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		z := &zip[R]{next: out.Next()}
+		z := &zip[R]{out: out}
 		z.Init(run, down, z)
 		z.inputs, z.combine = open(&z.Pump, &z.lockstep)
 		z.gauge(run, prefetch)
@@ -66,7 +77,7 @@ type zip[R any] struct {
 	inputs
 	lockstep stream.Lockstep
 	combine  func(row int) R
-	next     func(R) bool
+	out      stream.Out[R]
 }
 
 func (z *zip[R]) Drain() {
@@ -105,6 +116,6 @@ func (z *zip[R]) emit(rows int) {
 	for row < rows && z.Ready() {
 		result := z.combine(row)
 		row++
-		z.Spend(z.next(result))
+		z.Spend(z.out.Sender()(result))
 	}
 }

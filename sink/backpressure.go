@@ -17,7 +17,7 @@ func Apply[T any](src stream.Source[T], strategy Strategy) stream.Source[T] {
 	return stream.New("OnBackpressure", stream.Traits{Latest: strategy.latest}, func(run *stream.Run, out stream.Out[T], down stream.Down) {
 		b := &backpressure[T]{first: reactive.Unbounded}
 		if bounded {
-			b.first, out = int64(strategy.capacity), b.refilling(out.Next())
+			b.first, out = int64(strategy.capacity), b.refilling(out)
 		}
 		b.outlet.onOverflow = b.up.Cancel
 		b.outlet.init(run, strategy, out, down, b)
@@ -30,6 +30,7 @@ func Apply[T any](src stream.Source[T], strategy Strategy) stream.Source[T] {
 
 type backpressure[T any] struct {
 	outlet outlet[T]
+	out    stream.Out[T] // if it refills
 	up     stream.Upstream
 	first  int64 // the first request
 	freed  int64 // room that is not yet requested again
@@ -39,9 +40,10 @@ type backpressure[T any] struct {
 // and all of it with the last item that is wanted.
 //
 //go:noinline
-func (b *backpressure[T]) refilling(next func(T) bool) stream.Out[T] {
+func (b *backpressure[T]) refilling(out stream.Out[T]) stream.Out[T] {
+	b.out = out
 	return stream.Func(func(item T) bool {
-		used := next(item)
+		used := b.out.Sender()(item)
 		if b.freed++; b.freed > b.first/4 || b.outlet.Demand() <= 1 {
 			freed := b.freed
 			b.freed = 0

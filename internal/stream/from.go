@@ -13,7 +13,7 @@ import (
 // as it comes, and keeps the contract where the publisher does not.
 func From[T any](name string, publisher reactive.Publisher[T]) Source[T] {
 	return New(name, Traits{}, func(run *Run, out Out[T], down Down) {
-		f := &foreign[T]{next: out.Next(), discard: DiscardOf[T](run)}
+		f := &foreign[T]{out: out, discard: DiscardOf[T](run)}
 		f.Init(run, down, f)
 		f.try(func() { publisher.Subscribe(run.Values(), f) })
 		f.start() // in case the publisher has not called OnSubscribe
@@ -23,7 +23,7 @@ func From[T any](name string, publisher reactive.Publisher[T]) Source[T] {
 type foreign[T any] struct {
 	Pump
 	up      Upstream
-	next    func(T) bool
+	out     Out[T]
 	discard reactive.Discard[T]
 
 	started, subscribed, ending atomic.Bool
@@ -72,7 +72,7 @@ func (f *foreign[T]) emit(item T) {
 	case !f.Ready():
 		f.discard.Item(item, reactive.Failed)
 		f.Finish(fmt.Errorf("%w: the publisher sent more than was requested", reactive.ErrOverflow))
-	case f.next(item):
+	case f.out.Sender()(item):
 		f.Spend(true)
 	case f.asked != reactive.Unbounded:
 		f.Owe(&f.up, 1)
