@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/sluice/sluice/internal/wait"
 )
 
 // A retrier repeats work through transient errors.
@@ -38,23 +40,14 @@ func (r retrier) do(ctx context.Context, work func() error) error {
 		case r.limit > 0 && time.Since(since) >= r.limit:
 			return Stop(fmt.Errorf("still failing after %v: %w", r.limit, err))
 		}
-		wait := waits.NextBackOff()
-		r.notify(err, wait)
-		if err := sleep(ctx, wait); err != nil {
+		pause := waits.NextBackOff()
+		r.notify(err, pause)
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func logRetry(err error, wait time.Duration) {
-	slog.Warn("jdbc: the database failed; retrying", "error", err, "wait", wait.Round(time.Millisecond))
+func logRetry(err error, pause time.Duration) {
+	slog.Warn("jdbc: the database failed; retrying", "error", err, "wait", pause.Round(time.Millisecond))
 }

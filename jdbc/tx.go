@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/internal/wait"
 	"github.com/sluice/sluice/reactive"
 )
 
@@ -128,7 +129,7 @@ func (c txConfig) run(ctx context.Context, db *sql.DB, body func(*Tx) error, emi
 		case try == c.tries:
 			return fmt.Errorf("jdbc: the transaction failed on try %d of %[1]d: %w", try, err)
 		}
-		if err := sleep(ctx, waits.NextBackOff()); err != nil {
+		if err := wait.For(ctx, waits.NextBackOff()); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sluice/sluice/internal/copier"
+	"github.com/sluice/sluice/internal/wait"
 	"github.com/sluice/sluice/jdbc"
 	"github.com/sluice/sluice/kafka"
 )
@@ -92,7 +93,7 @@ func play(ctx context.Context, script Script, stage *stage, board *board) error 
 	}
 	board.caption(lastCaption)
 	for caughtUp := false; !caughtUp; caughtUp = board.line() {
-		if err := sleep(ctx, script.Beat); err != nil {
+		if err := wait.For(ctx, script.Beat); err != nil {
 			return err
 		}
 	}
@@ -105,20 +106,11 @@ func playPhases(ctx context.Context, script Script, stage *stage, board *board) 
 		board.caption(phase.caption)
 		stage.brake.limit(phase.speed * float64(script.Rate))
 		for range phase.beats {
-			if err := sleep(ctx, script.Beat); err != nil {
+			if err := wait.For(ctx, script.Beat); err != nil {
 				return err
 			}
 			board.line()
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
