@@ -7,7 +7,7 @@ import (
 )
 
 // A Record is an entry of a partitioned log, as its source read it. Key, Value
-// and Headers share the memory of a whole fetch: do not change them, and copy
+// and Headers share memory with the records beside it: do not change them, and copy
 // what you keep after the ack.
 type Record struct {
 	Topic     string

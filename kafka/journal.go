@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/internal/wait"
+	"github.com/sluice/sluice/kafka/internal/unpack"
 )
 
 // A Journal keeps records from before their offset is committed until they are
@@ -53,7 +55,7 @@ func (r *run) replay(ctx context.Context, at place) (*partition, error) {
 }
 
 func enqueue(p *partition, record Record) {
-	p.claim.Append([]Record{record}, record.Offset+1, sizeOf(&record))
+	p.claim.Append([]Record{record}, record.Offset+1, unpack.Size(&record))
 }
 
 // replayLocalJournal queues all that a local journal holds, since no other
@@ -67,7 +69,7 @@ func (r *run) replayLocalJournal() {
 				break
 			}
 			r.endure(err)
-			pause(r.ending, retryPause)
+			_ = wait.For(r.ending, retryPause)
 		}
 	}
 }
@@ -104,14 +106,14 @@ func (s *session) claimJournalled(ctx context.Context, starts map[place]int64) (
 
 // appendJournalled journals and queues as much of h as the window takes, and
 // returns the offset to fetch next.
-func (r *run) appendJournalled(ctx context.Context, p *partition, h haul) (next int64, err error) {
+func (r *run) appendJournalled(ctx context.Context, p *partition, h unpack.Haul) (next int64, err error) {
 	// A crash between the journal and the commit leaves records in both.
-	records := slices.DeleteFunc(h.records, func(record Record) bool {
+	records := slices.DeleteFunc(h.Records, func(record Record) bool {
 		_, replayed := slices.BinarySearch(p.replayed, record.Offset)
 		return replayed
 	})
 	if room := max(0, r.maxInFlight-r.survey().queued); len(records) > room {
-		records, h.next = records[:room], records[room].Offset
+		records, h.Next = records[:room], records[room].Offset
 	}
 	if len(records) > 0 {
 		if err := r.journal.Put(ctx, p.claim.Partition(), records); err != nil {
@@ -121,11 +123,11 @@ func (r *run) appendJournalled(ctx context.Context, p *partition, h haul) (next 
 	for _, record := range records {
 		enqueue(p, detach(record))
 	}
-	p.claim.Append(nil, h.next, 0)
-	return h.next, nil
+	p.claim.Append(nil, h.Next, 0)
+	return h.Next, nil
 }
 
-// detach copies a record's bytes, so that a slow one does not pin its whole fetch.
+// detach copies a record's bytes, so that a slow one does not pin its whole haul.
 func detach(record Record) Record {
 	record.Key, record.Value = bytes.Clone(record.Key), bytes.Clone(record.Value)
 	for i, header := range record.Headers {

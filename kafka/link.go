@@ -155,12 +155,3 @@ func (c boundConn) Close() error {
 	c.unbind()
 	return c.Conn.Close()
 }
-
-// pause waits for d, and reports whether ctx outlived it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
-}

@@ -18,8 +18,7 @@ type partition struct {
 	end      atomic.Int64 // the last stable offset, as last seen
 	checked  atomic.Bool  // a fetch has shown that next is in the log
 
-	fetchSize int32   // the fetcher's
-	unpacked  int64   // the fetcher's: what the latest fetch came to
+	batchSize int64   // the fetcher's: what the next batch is likely to take in a fetch
 	replayed  []int64 // the fetcher's: offsets that came from the journal
 	committed int64   // the session's
 	finished  []int64 // the session's: offsets to remove from the journal

@@ -11,6 +11,8 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/internal/wait"
+	"github.com/sluice/sluice/kafka/internal/unpack"
 	"github.com/sluice/sluice/sink"
 )
 
@@ -24,7 +26,8 @@ type run struct {
 	out        *sink.Sink[Message]
 	ledger     *ack.Ledger
 	link       *link
-	interleave bool // see [interleaved]
+	readers    sync.Pool // of *unpack.Reader, so that idle fetchers hold no decoder
+	interleave bool      // see [interleaved]
 
 	known    map[string]topicInfo // the topics, as they were before the latest join
 	original map[string]topicInfo // and as they were at the start
@@ -58,6 +61,7 @@ func newRun(ctx context.Context, c *Consumer, out *sink.Sink[Message]) *run {
 	r := &run{Consumer: c, ctx: ctx, out: out, news: make(chan struct{}, 1), interleave: ctx.Value(interleaveKey{}) != nil}
 	r.ending, r.end = context.WithCancel(ctx)
 	r.held.Store(new([]*partition))
+	r.readers.New = func() any { return new(unpack.Reader) }
 	r.ledger = ack.NewLedger(r.fail)
 	r.ledger.Store, r.ledger.Journalled = ack.StoreOf(ctx), c.journal != nil
 	return r
@@ -152,7 +156,7 @@ func (r *run) takePart() error {
 	for r.ending.Err() == nil {
 		if err := r.join(group); err != nil && r.ending.Err() == nil {
 			r.endure(err)
-			pause(r.ending, retryPause)
+			_ = wait.For(r.ending, retryPause)
 		}
 	}
 	if err := group.Close(); err != nil {
@@ -175,7 +179,7 @@ func (r *run) cutWhenStuck() (stop func()) {
 		case <-r.ending.Done():
 		case <-life.Done():
 		}
-		for waited := time.Duration(0); pause(life, tick); waited += tick {
+		for waited := time.Duration(0); wait.For(life, tick) == nil; waited += tick {
 			if r.draining.Load() {
 				waited = 0
 			} else if waited > 2*lastCommitTimeout || waited > 2*time.Second && !r.committing.Load() {
@@ -251,7 +255,7 @@ func persist(ctx context.Context, limit time.Duration, try func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for {
-		if err := try(); err == nil || isFinal(err) || isEviction(err) || !pause(ctx, retryPause) {
+		if err := try(); err == nil || isFinal(err) || isEviction(err) || wait.For(ctx, retryPause) != nil {
 			return err
 		}
 	}

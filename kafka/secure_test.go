@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/internal/testenv"
@@ -41,6 +42,19 @@ func TestTLSAndSASL(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	// The broker hangs up on a login by this mechanism that is 3 seconds old.
+	c, err := kafka.NewConsumer(cluster(trust, "scram-sha-512", secure.Password), f.group, []string{f.topic}, kafka.FetchWait(50*time.Millisecond))
+	must(t, err)
+	p := subscribe(patient(t), t, c, 1)
+	p.awaitPartitions(1)
+	for start := time.Now(); time.Since(start) < 4*time.Second; time.Sleep(50 * time.Millisecond) {
+		must(t, c.Stats().LastError)
+	}
+	f.fill(0, 1)
+	p.take(1)[0].Ack()
+	c.Stop()
+	must(t, p.result())
+
 	_, err = read(cluster(&tls.Config{}, "plain", secure.Password))
 	wantError(t, err, "certificate")
 	_, err = read(cluster(nil, "plain", secure.Password))

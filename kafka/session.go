@@ -11,6 +11,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/internal/wait"
 )
 
 const (
@@ -76,7 +77,7 @@ func (s *session) serve(membership context.Context, places []place) error {
 	workers.Go(func() { s.watchProgress(ctx, stop) })
 	for ctx.Err() == nil {
 		s.checkpoint(ctx, stop)
-		pause(ctx, s.commitInterval)
+		_ = wait.For(ctx, s.commitInterval)
 	}
 	s.finish(membership, isEviction(context.Cause(ctx)))
 	return nil

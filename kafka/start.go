@@ -48,7 +48,7 @@ func (r *run) name(p place) ack.Partition {
 }
 
 func (r *run) newPartition(at place, start int64) *partition {
-	p := &partition{place: at, claim: r.ledger.Claim(r.ctx, r.name(at), start), fetchSize: leastFetchSize}
+	p := &partition{place: at, claim: r.ledger.Claim(r.ctx, r.name(at), start)}
 	p.next.Store(start)
 	return p
 }

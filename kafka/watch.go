@@ -11,6 +11,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/internal/wait"
 )
 
 var (
@@ -25,7 +26,7 @@ func (s *session) watchTopics(ctx context.Context, stop context.CancelCauseFunc)
 	for i, p := range s.owned {
 		places[i] = p.place
 	}
-	for pause(ctx, metadataRefresh) {
+	for wait.For(ctx, metadataRefresh) == nil {
 		topics, err := s.describe()
 		if err != nil {
 			s.endure(err)
@@ -49,7 +50,7 @@ func (s *session) watchTopics(ctx context.Context, stop context.CancelCauseFunc)
 // watchProgress notices a lost claim, a record that is never acked, and the end.
 func (s *session) watchProgress(ctx context.Context, stop context.CancelCauseFunc) {
 	clock := stallClock{run: s.run, since: time.Now()}
-	for pause(ctx, tick) {
+	for wait.For(ctx, tick) == nil {
 		if slices.ContainsFunc(s.owned, func(p *partition) bool { return p.claim.Fenced() }) {
 			s.log.Warn("kafka: another writer moved a stored offset; reading again from there", "group", s.group)
 			stop(errClaimLost)
