@@ -59,9 +59,9 @@ func (b *batch[T]) reset() {
 // group splits rows into runs of one shape that, written one after the other,
 // have the effect of the rows in their order. Unless ordered, a row may join
 // any earlier run that does not come before the last row with its key.
-func group(rows []batchRow, ordered, repeatsKeys bool) [][]batchRow {
+func group(rows []batchRow, ordered bool) [][]batchRow {
 	first := rows[0].shape
-	if (repeatsKeys || first.op != opUpsert) && !slices.ContainsFunc(rows, func(r batchRow) bool { return r.shape != first }) {
+	if first.repeatsKeys() && !slices.ContainsFunc(rows, func(r batchRow) bool { return r.shape != first }) {
 		return [][]batchRow{rows}
 	}
 	var runs [][]batchRow
@@ -70,7 +70,7 @@ func group(rows []batchRow, ordered, repeatsKeys bool) [][]batchRow {
 	for _, row := range rows {
 		earliest := 0
 		if last, seen := runOfKey[row.key]; seen && row.shape.keyed {
-			if earliest = last; !repeatsKeys {
+			if earliest = last; !row.shape.repeatsKeys() {
 				earliest++
 			}
 		}

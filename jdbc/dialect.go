@@ -32,7 +32,7 @@ type dialect struct {
 	insert       string // up to the table's name
 	update       string // likewise
 	allDefaults  string // follows the table's name when no column is set
-	onConflict   func(t *Table, update []string, exactKeys bool) string
+	onConflict   func(t *Table, assignments []string, exactKeys bool) string
 	repeatsKeys  bool // one upsert may touch a key twice
 	refusesNUL   bool // in text
 
@@ -68,13 +68,21 @@ func (d *dialect) placeholder(n int) string {
 	return "?"
 }
 
+// proposed returns, within an upsert, the new value of a quoted column.
+func (d *dialect) proposed(column string) string {
+	if d.name == MySQL {
+		return "VALUES(" + column + ")"
+	}
+	return "excluded." + column
+}
+
 // standardUpsert is the clause of PostgreSQL and SQLite, which name the key to upsert by.
-func standardUpsert(t *Table, update []string, _ bool) string {
+func standardUpsert(t *Table, assignments []string, _ bool) string {
 	clause := " ON CONFLICT (" + strings.Join(t.quotedColumns(t.Key), ",") + ") DO "
-	if len(update) == 0 {
+	if len(assignments) == 0 {
 		return clause + "NOTHING"
 	}
-	return clause + "UPDATE SET " + joinEach(update, ",", func(c string) string { return c + "=excluded." + c })
+	return clause + "UPDATE SET " + strings.Join(assignments, ",")
 }
 
 func (t *Table) quotedColumns(columns []int) []string {

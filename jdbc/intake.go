@@ -1,9 +1,7 @@
 package jdbc
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 	"sync"
 
 	"github.com/sluice/sluice/ack"
@@ -22,10 +20,6 @@ type intake[T any] struct {
 	drafts  []draft // for the copies of one record
 	single  [1]ack.Envelope[T]
 	arrived bool // an item has used up demand, which the window is yet to learn
-
-	turn   *lane[T] // takes the rows that have no key
-	owners []*owner[T]
-	owner  *owner[T] // the last one used
 }
 
 // A draft is a row that is not yet in a batch.
@@ -179,6 +173,9 @@ func (r *run[T]) enqueue(copies []ack.Envelope[T], drafts []draft) bool {
 	for i := range drafts {
 		size += drafts[i].size
 	}
+	if size == 0 {
+		return true // all are skipped
+	}
 	l := r.laneFor(copies[0].Claim(), &drafts[0])
 	if l.open != nil && (l.open.bytes+size > r.config.batchBytes || len(l.open.rows)+len(drafts) > r.config.batchRows) {
 		l.seal()
@@ -197,39 +194,4 @@ func (r *run[T]) enqueue(copies []ack.Envelope[T], drafts []draft) bool {
 		l.seal()
 	}
 	return true
-}
-
-func (r *run[T]) laneFor(claim *ack.Claim, d *draft) *lane[T] {
-	switch {
-	case len(r.lanes) == 1:
-		return r.lanes[0]
-	case r.order != nil:
-		// A partition stays with its lane for as long as that holds rows of it.
-		if r.owner == nil || r.owner.claim != claim {
-			r.owners = slices.DeleteFunc(r.owners, func(o *owner[T]) bool { return o.lane.settled >= o.until })
-			i := slices.IndexFunc(r.owners, func(o *owner[T]) bool { return o.claim == claim })
-			if i < 0 {
-				i, r.owners = len(r.owners), append(r.owners, &owner[T]{claim: claim, lane: r.idlest()})
-			}
-			r.owner = r.owners[i]
-		}
-		return r.owner.lane
-	case d.shape != nil && d.shape.keyed:
-		return r.lanes[d.key%uint64(len(r.lanes))]
-	}
-	if r.turn == nil || r.turn.open == nil {
-		r.turn = r.idlest()
-	}
-	return r.turn
-}
-
-// An owner is the one lane that may write a partition.
-type owner[T any] struct {
-	claim *ack.Claim
-	lane  *lane[T]
-	until int64 // the lane's count of rows after the partition's last
-}
-
-func (r *run[T]) idlest() *lane[T] {
-	return slices.MinFunc(r.lanes, func(a, b *lane[T]) int { return cmp.Compare(a.added-a.settled, b.added-b.settled) })
 }

@@ -21,12 +21,15 @@ type lane[T any] struct {
 	sealed         []*batch[T]
 	spare          []*batch[T]
 	added, settled int64     // rows, since the start
+	stored         int64     // those that were settled before any failure
 	writingSince   time.Time // zero between batches
+	partitions     int       // that it owns
+	waits          []handover[T]
 
-	session *session
-	binder  binder
-	guesser guesser
-	failed  bool
+	session   *session
+	binder    binder
+	shortcuts []*shortcut
+	failed    bool
 }
 
 // filling returns the open batch. The caller holds the run's lock.
@@ -43,10 +46,12 @@ func (l *lane[T]) filling() *batch[T] {
 	return l.open
 }
 
-// seal queues the open batch. The caller holds the run's lock.
+// seal queues the open batch, if any. The caller holds the run's lock.
 func (l *lane[T]) seal() {
-	l.sealed, l.open = append(l.sealed, l.open), nil
-	l.wake.ring()
+	if l.open != nil {
+		l.sealed, l.open = append(l.sealed, l.open), nil
+		l.wake.ring()
+	}
 }
 
 // next returns a batch that is due, or else how long to wait for one.
@@ -62,6 +67,9 @@ func (l *lane[T]) next() (b *batch[T], wait time.Duration, finished bool) {
 			return nil, wait, false
 		}
 		l.seal()
+	}
+	if !l.mayGoOn() {
+		return nil, 0, false
 	}
 	b, l.sealed = l.sealed[0], l.sealed[1:]
 	l.writingSince = time.Now()
@@ -127,7 +135,15 @@ func (l *lane[T]) settle(b *batch[T]) {
 	if l.settled += int64(rows); len(l.sealed) == 0 {
 		r.changed.ring()
 	}
-	if len(l.spare) < 2 {
+	if !l.failed {
+		l.stored = l.settled
+	}
+	for _, other := range r.lanes {
+		if len(other.waits) > 0 {
+			other.wake.ring()
+		}
+	}
+	if len(l.spare) < r.config.heldBatches()/len(r.lanes) {
 		l.spare = append(l.spare, b)
 	}
 }

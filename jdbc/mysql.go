@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -31,13 +32,12 @@ func mysqlDialect() *dialect {
 	}
 }
 
-// errMySQLOtherRow is the number of the error that mysqlUpsert provokes.
+// errMySQLOtherRow is the number of the error that mysqlRequire provokes.
 const errMySQLOtherRow = 1242
 
 // mysqlUpsert guards ON DUPLICATE KEY UPDATE, which fires on any unique key and
-// compares by collation. If the row that it found has another primary key, a
-// subquery with two rows fails the statement: plain SQL has no other way to raise.
-func mysqlUpsert(t *Table, update []string, exactKeys bool) string {
+// compares by collation. If the row that it found has another primary key, it fails.
+func mysqlUpsert(t *Table, assignments []string, exactKeys bool) string {
 	keys := t.quotedColumns(t.Key)
 	var same []string
 	for i, key := range keys {
@@ -47,17 +47,19 @@ func mysqlUpsert(t *Table, update []string, exactKeys bool) string {
 			same = append(same, key+"=VALUES("+key+")")
 		}
 	}
-	var assignments []string
 	if len(same) > 0 {
-		assignments = append(assignments,
-			keys[0]+"=IF("+strings.Join(same, " AND ")+","+keys[0]+",(SELECT NULL UNION ALL SELECT NULL))")
-	} else if len(update) == 0 {
-		assignments = append(assignments, keys[0]+"="+keys[0])
-	}
-	for _, column := range update {
-		assignments = append(assignments, column+"=VALUES("+column+")")
+		assignments = slices.Insert(assignments, 0, mysqlRequire(t, strings.Join(same, " AND ")))
+	} else if len(assignments) == 0 {
+		assignments = []string{keys[0] + "=" + keys[0]}
 	}
 	return " ON DUPLICATE KEY UPDATE " + strings.Join(assignments, ",")
+}
+
+// mysqlRequire returns an assignment that changes nothing, and fails unless
+// condition holds. Plain SQL has no way to raise but a subquery with two rows.
+func mysqlRequire(t *Table, condition string) string {
+	key := t.dialect.quote(t.Columns[t.Key[0]].Name)
+	return key + "=IF(" + condition + "," + key + ",(SELECT NULL UNION ALL SELECT NULL))"
 }
 
 func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
@@ -70,10 +72,11 @@ func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	var version string
 	err := eachRow(ctx, conn, `SELECT version(), @@max_allowed_packet,
 		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0), table_type='VIEW',
+		table_type='SYSTEM VERSIONED',
 		EXISTS (SELECT 1 FROM information_schema.referential_constraints
 			WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=? AND referenced_table_name=table_name)
 		FROM information_schema.tables t`+where, append(args, args...),
-		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.recursive}, func() {})
+		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.triggered, &t.recursive}, func() {})
 	if err != nil {
 		return err
 	}
@@ -90,6 +93,7 @@ func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 			c.Generated = strings.Contains(extra, "auto_increment")
 			c.Computed = strings.Contains(extra, " GENERATED") && !strings.Contains(extra, "DEFAULT_GENERATED")
 			c.setMySQLType(base, charset, int(min(bytes, 1<<30)))
+			c.fragile = c.Kind == Other || base == "bit" || base == "year" || strings.Contains(strings.ToLower(extra), "on update")
 			t.addColumn(c)
 		})
 	if err == nil && strings.Contains(version, "MariaDB") {

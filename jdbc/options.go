@@ -14,6 +14,7 @@ type config struct {
 	batchWait   time.Duration
 	writers     int
 	ordered     bool
+	byPartition bool
 	insertOnly  bool
 	mergeKeys   bool
 	round       bool
@@ -39,7 +40,7 @@ func (c *config) fit(t *Table) {
 	// A row may refer to one with another key, or take over its unique value, so
 	// dealing rows out by key could refuse one that is good in its place.
 	dependent := t.recursive || len(t.Key) > 0 && len(t.Unique) > 0 && !c.insertOnly
-	if t.Dialect == SQLite || dependent && !c.exactlyOnce {
+	if t.Dialect == SQLite || dependent && !c.byPartition || c.byPartition && !t.Transactional {
 		c.writers = 1
 	}
 }
@@ -47,7 +48,7 @@ func (c *config) fit(t *Table) {
 // heldBatches returns how many batches a run may hold. A source delivers one
 // partition at a time, so lanes that own partitions need more to stay busy.
 func (c *config) heldBatches() int {
-	if c.exactlyOnce && c.writers > 1 {
+	if c.byPartition && c.writers > 1 {
 		return 4 * c.writers
 	}
 	return 2 * c.writers
@@ -79,13 +80,17 @@ func BatchWait(d time.Duration) Option {
 }
 
 // Writers writes on n connections at once. Rows with the same primary key keep
-// their order; with [ExactlyOnce], rows of the same partition do. The default
-// is 1. That is also all that SQLite gets and, without ExactlyOnce, a table whose
+// their order; with [ByPartition], rows of the same partition do. The default
+// is 1. That is also all that SQLite gets and, without ByPartition, a table whose
 // rows depend on each other through a second unique key or a foreign key.
 func Writers(n int) Option {
 	require(n > 0 && n <= 1024, "Writers", "n must be from 1 to 1024")
 	return func(c *config) { c.writers = n }
 }
+
+// ByPartition makes [Writers] share out the source's partitions in place of the
+// keys, and only once a backlog has built up. [ExactlyOnce] implies it.
+func ByPartition() Option { return func(c *config) { c.byPartition = true } }
 
 // Ordered writes the rows strictly in the stream's order, for triggers and
 // generated keys that depend on it. Without it, a transaction groups the rows
@@ -120,7 +125,7 @@ func OnRetry(fn func(err error, wait time.Duration)) Option {
 // ExactlyOnce stores each record's offset in the transaction of its row, and
 // makes the source start from there. It needs records from a source such as
 // package kafka's, and creates the offset table if that is missing.
-func ExactlyOnce() Option { return func(c *config) { c.exactlyOnce = true } }
+func ExactlyOnce() Option { return func(c *config) { c.exactlyOnce, c.byPartition = true, true } }
 
 // OffsetTable names the table of [ExactlyOnce]. The default is sluice_offsets,
 // in the schema of the table that is written.

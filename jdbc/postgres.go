@@ -21,11 +21,14 @@ func describePostgres(ctx context.Context, conn *sql.Conn, t *Table) error {
 	// The name as given comes first, then as the server folds an unquoted one.
 	var id int64
 	err := eachRow(ctx, conn, `SELECT c.oid::int8, n.nspname, c.relname, c.relkind<>'f', c.relpersistence<>'p', c.relkind='v',
-			EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid=c.oid AND confrelid=c.oid)
+			EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid=c.oid AND confrelid=c.oid),
+			c.relhasrules OR EXISTS (SELECT 1 FROM pg_trigger WHERE NOT tgisinternal
+				AND (tgattr::text<>'' OR tgtype&7=7) -- for UPDATE OF a column, or BEFORE INSERT of a row
+				AND (tgrelid=c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))))
 		FROM pg_class c JOIN pg_namespace n ON n.oid=c.relnamespace
 		WHERE c.oid=COALESCE(to_regclass($1),to_regclass($2)) AND c.relkind IN ('r','p','v','f')`,
 		[]any{t.quoted(), strings.ToLower(t.quoted())},
-		[]any{&id, &t.schema, &t.name, &t.Transactional, &t.volatile, &t.view, &t.recursive}, func() {})
+		[]any{&id, &t.schema, &t.name, &t.Transactional, &t.volatile, &t.view, &t.recursive, &t.triggered}, func() {})
 	if err != nil || id == 0 {
 		return err
 	}

@@ -24,9 +24,10 @@ type Row struct {
 // A value is a converted cell. It holds no pointer, so that batches of them
 // cost the collector nothing.
 type value struct {
-	form form
-	size uint32 // of text or bytes
-	bits uint64 // the number, or where the text starts
+	form   form
+	absent bool   // the row left the column out, and this is its default
+	size   uint32 // of text or bytes
+	bits   uint64 // the number, or where the text starts
 }
 
 type form uint8

@@ -28,8 +28,10 @@ type run[T any] struct {
 	discard reactive.Discard[ack.Envelope[T]]
 	offsets *offsetStore // nil unless exactly once
 	lanes   []*lane[T]
+	turns   turns
 
 	intake[T]
+	dealer[T]
 	handling sync.Mutex // held during onBad
 	started  atomic.Bool
 	ended    bell                  // upstream has ended
@@ -62,7 +64,7 @@ func newRun[T any](ctx context.Context, w *Writer[T], acks bool) (*run[T], error
 	r.maxBytes = int(min(batches*int64(r.config.batchBytes), math.MaxInt32/2))
 	r.changed = make(bell, 1)
 	for range r.config.writers {
-		r.lanes = append(r.lanes, &lane[T]{run: r, wake: make(bell, 1), guesser: newGuesser(table, r.config)})
+		r.lanes = append(r.lanes, &lane[T]{run: r, wake: make(bell, 1), shortcuts: newShortcuts(table, r.config)})
 	}
 	if acks {
 		ctx = ack.Promise(ctx)

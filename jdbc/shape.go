@@ -31,10 +31,16 @@ type shape struct {
 	op        operation
 	columns   []int // those that are set
 	params    []int // the column of each placeholder of one row
+	merged    []int // the columns that only some of its rows set; see merge.go
 	keyed     bool  // the whole primary key is set
 	arrays    bool  // it is sent as arrays, and its statement is the same for any number of rows
 	maxRows   int   // in one statement
 	err       error // why no row can have this shape
+}
+
+// repeatsKeys reports whether one statement may have a key twice.
+func (s *shape) repeatsKeys() bool {
+	return s.op != opUpsert || s.table.dialect.repeatsKeys && len(s.merged) == 0
 }
 
 // maxShapes bounds the cache, since n optional columns allow 2^n shapes.
@@ -44,7 +50,8 @@ type shapes struct {
 	table  *Table
 	config config
 	seed   maphash.Seed
-	mask   []byte // a byte for each column, one for a delete, and one for insertOnly
+	mask   []byte  // a byte for each column, one for a delete, and one for insertOnly
+	blanks []value // if its upserts merge
 	folded []byte
 	last   *shape
 	known  map[string]*shape
@@ -192,6 +199,9 @@ func (s *shapes) build() *shape {
 		if sh.arrays = t.dialect.arrays; sh.arrays {
 			sh.maxRows = s.config.batchRows
 		}
+		if sh.op == opUpsert && s.blanks != nil {
+			sh.merge(s.blanks)
+		}
 	}
 	return sh
 }
@@ -244,8 +254,7 @@ func (s *shape) statement(rows int) string {
 		assignments := joinEach(t.quotedColumns(s.columns), ",", func(name string) string { return name + "=" + n.next() })
 		return t.dialect.update + t.quoted() + " SET " + assignments + " WHERE " + s.keyCondition(n)
 	case opUpsert:
-		others := slices.DeleteFunc(slices.Clone(s.columns), func(column int) bool { return slices.Contains(t.Key, column) })
-		return s.insert(rows) + t.dialect.onConflict(t, t.quotedColumns(others), s.exactKeys)
+		return s.insert(rows) + t.dialect.onConflict(t, s.assignments(rows), s.exactKeys)
 	}
 	return s.insert(rows)
 }

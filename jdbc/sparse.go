@@ -3,70 +3,102 @@ package jdbc
 import "errors"
 
 // An upsert must leave alone the columns that it does not set, so rows with many
-// optional columns need nearly a statement each. But most rows are new, and
-// those can spell out their NULLs and share one plain INSERT. So a lane guesses
-// that they all are, and upserts them after all if the database refuses.
+// optional columns would need nearly a statement each. A lane has two shortcuts,
+// in which the rows spell out their defaults and share a shape: a plain INSERT,
+// on the guess that they are all new, and a merging upsert (merge.go). When the
+// database refuses one, the transaction is tried again without it.
 
 const (
-	manyRuns       = 16 // statements in a transaction, beyond which a guess pays
-	pauseAfterMiss = 8  // transactions without a guess
+	manyRuns       = 16 // statements in a transaction, beyond which a shortcut pays
+	pauseAfterMiss = 8  // transactions without it
 )
 
-// errNotNew rolls back a transaction whose guess was wrong.
-var errNotNew = errors.New("jdbc: not all rows are new")
+// errShortcut rolls back a transaction whose shortcut was refused.
+var errShortcut = errors.New("jdbc: the rows cannot share a statement")
 
-// A guesser rewrites upserts as inserts.
-type guesser struct {
+// A shortcut rewrites upserts so that they have few shapes.
+type shortcut struct {
 	shapes *shapes
 	row    *Row
+	blanks []value // by column: what stands in where a row leaves it out
+	merges bool    // and else it inserts
 	pause  int
 }
 
-func newGuesser(table *Table, c config) guesser {
-	c.insertOnly = true
-	return guesser{shapes: newShapes(table, c), row: table.NewRow()}
-}
-
-// worthTrying reports whether to guess for rows that would take so many runs.
-func (g *guesser) worthTrying(runs int) bool {
-	if runs <= manyRuns || !g.row.table.Transactional {
-		return false
+// newShortcuts returns those that suit the table, the fastest first.
+func newShortcuts(table *Table, c config) []*shortcut {
+	if !table.Transactional || c.insertOnly {
+		return nil
 	}
-	g.pause = max(g.pause-1, 0)
-	return g.pause == 0
-}
-
-func (g *guesser) missed() { g.pause = pauseAfterMiss + 1 }
-
-// asInserts returns rows with each upsert that is the first of its key turned
-// into an insert, and the cells that they then refer to.
-func (g *guesser) asInserts(from *cells, rows []batchRow) (*cells, []batchRow) {
-	table := g.row.table
-	blank := make([]value, len(table.Columns))
-	for _, row := range rows {
-		for _, column := range row.shape.columns {
-			if table.defaultsToNull(column) {
-				blank[column].form = formNull
-			}
+	inserts := &shortcut{row: table.NewRow(), blanks: make([]value, len(table.Columns))}
+	merges := &shortcut{row: table.NewRow(), blanks: make([]value, len(table.Columns)), shapes: newShapes(table, c), merges: true}
+	for i := range table.Columns {
+		if inserts.blanks[i] = table.blank(i); !table.Columns[i].fragile {
+			merges.blanks[i] = inserts.blanks[i]
 		}
 	}
-	to, inserts := &cells{text: from.text}, make([]batchRow, len(rows))
+	c.insertOnly = true
+	inserts.shapes, merges.shapes.blanks = newShapes(table, c), merges.blanks
+	if !table.canMerge() {
+		return []*shortcut{inserts}
+	}
+	return []*shortcut{inserts, merges}
+}
+
+// shorten returns rows in runs, by the first shortcut that halves their number.
+func shorten(shortcuts []*shortcut, from *cells, rows []batchRow, ordered bool) (*cells, [][]batchRow, *shortcut) {
+	runs := group(rows, ordered)
+	if len(runs) <= manyRuns {
+		return from, runs, nil
+	}
+	for _, s := range shortcuts {
+		if s.pause = max(s.pause-1, 0); s.pause > 0 {
+			continue
+		}
+		widened, rewritten := s.rewrite(from, rows)
+		if fewer := group(rewritten, ordered); len(fewer) <= len(runs)/2 {
+			return widened, fewer, s
+		}
+	}
+	return from, runs, nil
+}
+
+func (s *shortcut) missed() { s.pause = pauseAfterMiss + 1 }
+
+// takes leaves out a key's later rows, which cannot be inserts, and rows of
+// nothing but a key, which must not become updates.
+func (s *shortcut) takes(shape *shape, keySeen bool) bool {
+	if s.merges {
+		return shape.op == opUpsert && len(shape.columns) > len(shape.table.Key)
+	}
+	return shape.op == opUpsert && !keySeen
+}
+
+// rewrite returns rows with their upserts widened, and the cells that they then refer to.
+func (s *shortcut) rewrite(from *cells, rows []batchRow) (*cells, []batchRow) {
+	blank := make([]value, len(s.blanks))
+	for _, row := range rows {
+		for _, column := range row.shape.columns {
+			blank[column] = s.blanks[column]
+		}
+	}
+	to, rewritten := &cells{text: from.text}, make([]batchRow, len(rows))
 	seen := make(map[uint64]bool, len(rows))
 	for i, row := range rows {
 		values := from.values[row.first:][:len(row.shape.params)]
-		if row.first = len(to.values); row.shape.op != opUpsert || seen[row.key] {
+		if row.first = len(to.values); !s.takes(row.shape, seen[row.key]) {
 			to.values = append(to.values, values...)
 		} else {
-			copy(g.row.values, blank)
+			copy(s.row.values, blank)
 			for j, column := range row.shape.params {
-				g.row.values[column] = values[j]
+				s.row.values[column] = values[j]
 			}
-			row.shape = g.shapes.of(g.row)
+			row.shape = s.shapes.of(s.row)
 			for _, column := range row.shape.params {
-				to.values = append(to.values, g.row.values[column])
+				to.values = append(to.values, s.row.values[column])
 			}
 		}
-		inserts[i], seen[row.key] = row, true
+		rewritten[i], seen[row.key] = row, true
 	}
-	return to, inserts
+	return to, rewritten
 }

@@ -33,6 +33,10 @@ func describeSQLite(ctx context.Context, conn *sql.Conn, t *Table) error {
 	if err == nil {
 		err = conn.QueryRowContext(ctx, `SELECT COUNT(*)>0 FROM pragma_foreign_key_list(?1,?2) WHERE "table"=?1 COLLATE NOCASE`, args...).Scan(&t.recursive)
 	}
+	if err == nil {
+		err = conn.QueryRowContext(ctx, "SELECT COUNT(*)>0 FROM "+t.dialect.quote(cmp.Or(t.schema, "main"))+
+			".sqlite_master WHERE type='trigger' AND tbl_name=? COLLATE NOCASE", t.name).Scan(&t.triggered)
+	}
 	if err != nil {
 		return err
 	}

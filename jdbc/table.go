@@ -53,6 +53,7 @@ type Column struct {
 	maxBytes int    // of Text, in UTF-8
 	fixed    bool   // values are padded to Length
 	collated bool   // the server's comparison may ignore case and accents
+	fragile  bool   // assigning it to itself through an expression could change the row
 	members  []string
 	isSet    bool // takes several members, with commas between
 	doubles  bool // the server keeps numbers as 64-bit integers or floats
@@ -87,6 +88,7 @@ type Table struct {
 	volatile  bool   // a crash of the server empties it
 	view      bool   // its columns may have defaults that cannot be seen
 	recursive bool   // it has a foreign key to itself
+	triggered bool   // a trigger, rule or history may notice which columns an update names
 	maxPacket int    // bytes in one statement
 	byName    map[string]int
 }

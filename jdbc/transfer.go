@@ -2,6 +2,7 @@ package jdbc
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -108,8 +109,7 @@ func (t *transfer[T]) store(p part[T]) error {
 	var doubt error // of an earlier try that may have been stored
 	err := r.retrier().do(r.ctx, func() error {
 		err := t.attempt(p, doubt != nil)
-		if errors.Is(err, errNotNew) {
-			t.guesser.missed()
+		for errors.Is(err, errShortcut) {
 			err = t.attempt(p, doubt != nil)
 		}
 		switch {
@@ -142,6 +142,9 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 	if p.anyFenced() {
 		return errFenced
 	}
+	if r.config.byPartition && r.turns.take() {
+		defer r.turns.release()
+	}
 	var moves ack.Moves
 	committed := false
 	if r.offsets != nil {
@@ -161,7 +164,9 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 		}
 		return t.writeRows(p)
 	})
-	committed = err == nil
+	if committed = err == nil; !committed && classify(err) == conflict {
+		r.turns.noteDeadlock()
+	}
 	r.counters.busy.Add(int64(time.Since(start)))
 	if t.session.broken || t.poolIsTight() {
 		t.disconnect()
@@ -170,19 +175,13 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 }
 
 func (t *transfer[T]) writeRows(p part[T]) error {
-	ordered, repeatsKeys := t.run.config.ordered, t.run.table.dialect.repeatsKeys
-	values, runs, guessed := t.cells, group(p.rows, ordered, repeatsKeys), false
-	if t.guesser.worthTrying(len(runs)) {
-		widened, inserts := t.guesser.asInserts(values, p.rows)
-		if fewer := group(inserts, ordered, repeatsKeys); len(fewer) <= len(runs)/2 {
-			values, runs, guessed = widened, fewer, true
-		}
-	}
+	values, runs, shortcut := shorten(t.shortcuts, t.cells, p.rows, t.run.config.ordered)
 	switch err := t.writeRuns(values, runs); {
 	case err == nil && p.anyFenced(): // while a statement waited for a lock
 		return errFenced
-	case err != nil && guessed && classify(err) == rejected:
-		return errNotNew
+	case err != nil && shortcut != nil && !classify(err).transient():
+		shortcut.missed()
+		return errShortcut
 	case !t.run.table.Transactional:
 		return commitError(err) // each statement is its own commit
 	default:
@@ -218,8 +217,14 @@ func (t *transfer[T]) writeStatement(values *cells, rows []batchRow) error {
 	if shape.arrays {
 		name.rows, bind = 0, t.binder.bindArrays
 	}
-	args := bind(values, rows)
+	var args []driver.NamedValue
+	if len(shape.merged) > 0 {
+		name.name, args = "merge "+name.name, withLists(bind, values, rows)
+	} else {
+		args = bind(values, rows)
+	}
 	t.run.changed.ring()
+	t.run.counters.statements.Add(1)
 	affected, err := t.session.exec(ctx, name, func() string { return shape.statement(len(rows)) }, args)
 	if shape.op != opUpdate || affected > 0 || err != nil {
 		return err

@@ -105,6 +105,7 @@ type Stats struct {
 	Rows       int64         // inserted or updated, and committed
 	Deleted    int64         // deletes committed, whether or not the row existed
 	Batches    int64         // transactions committed
+	Statements int64         // sent with rows, also in transactions that failed
 	Retries    int64         // transient errors
 	BadRecords int64         // handled or not
 	Held       int64         // rows accepted and not yet committed
@@ -114,9 +115,9 @@ type Stats struct {
 }
 
 type counters struct {
-	rows, deleted, batches, retries, badRecords, busy atomic.Int64
-	lastError                                         atomic.Pointer[error]
-	windows                                           sync.Map // each running *window, as a key
+	rows, deleted, batches, statements, retries, badRecords, busy atomic.Int64
+	lastError                                                     atomic.Pointer[error]
+	windows                                                       sync.Map // each running *window, as a key
 }
 
 // Stats is safe to call from any goroutine.
@@ -124,7 +125,7 @@ func (w *Writer[T]) Stats() Stats {
 	c := w.counters
 	stats := Stats{
 		Rows: c.rows.Load(), Deleted: c.deleted.Load(), Batches: c.batches.Load(), Retries: c.retries.Load(),
-		BadRecords: c.badRecords.Load(), Busy: time.Duration(c.busy.Load()),
+		Statements: c.statements.Load(), BadRecords: c.badRecords.Load(), Busy: time.Duration(c.busy.Load()),
 	}
 	if err := c.lastError.Load(); err != nil {
 		stats.LastError = *err

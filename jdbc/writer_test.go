@@ -26,7 +26,7 @@ func TestWritesInBatches(t *testing.T) {
 		must(t, w.Write(t.Context(), from(numbered(1077, "id=%d name=n%[1]d")...)))
 		wantRows(t, db, "SELECT COUNT(*), SUM(id), MAX(name) FROM t", "1077|579426|n999")
 		stats := w.Stats()
-		wantEqual(t, "stats", stats, jdbc.Stats{Rows: 1077, Batches: 11, Busy: stats.Busy})
+		wantEqual(t, "stats", stats, jdbc.Stats{Rows: 1077, Batches: 11, Statements: stats.Statements, Busy: stats.Busy})
 	})
 }
 

@@ -64,10 +64,10 @@ func (c *copyFlags) define(flags *pflag.FlagSet) {
 	flags.Var(&c.maxRecordBytes, "max-record-bytes", "take a larger record for a bad one")
 	flags.IntVar(&c.inFlight, "in-flight", 16384, "the most records between reading and committing")
 	flags.Var(&c.inFlightBytes, "in-flight-bytes", "stop fetching while records hold this much memory")
-	flags.IntVar(&c.batchRows, "batch-rows", 2000, "the most rows in a transaction")
+	flags.IntVar(&c.batchRows, "batch-rows", 4000, "the most rows in a transaction")
 	flags.Var(&c.batchBytes, "batch-bytes", "the most bytes in a transaction")
 	flags.DurationVar(&c.batchWait, "batch-wait", 10*time.Millisecond, "how long a batch waits to fill")
-	flags.IntVar(&c.writers, "writers", 1, "database connections that write at once")
+	flags.IntVar(&c.writers, "writers", 2, "database connections that share the partitions during a backlog")
 	flags.DurationVar(&c.retryFor, "retry-for", 0, "give up when the database has been failing this long (default: never)")
 	flags.DurationVar(&c.sessionTimeout, "session-timeout", 10*time.Second, "how long the group waits for a silent copy")
 	flags.DurationVar(&c.heartbeat, "heartbeat", 0, "how often the copy reports to its group (default: a third of the session timeout)")
@@ -109,7 +109,7 @@ func (c *copyFlags) config(log *slog.Logger) (copier.Config, error) {
 	config.Writer = append(config.Writer,
 		// A batch larger than the window could never fill, and would always wait.
 		jdbc.BatchRows(min(c.batchRows, c.inFlight)),
-		jdbc.BatchBytes(int(c.batchBytes)), jdbc.BatchWait(c.batchWait), jdbc.Writers(c.writers),
+		jdbc.BatchBytes(int(c.batchBytes)), jdbc.BatchWait(c.batchWait), jdbc.Writers(c.writers), jdbc.ByPartition(),
 		jdbc.OnRetry(func(err error, wait time.Duration) {
 			log.Warn("jdbc: trying again", "in", wait.Round(time.Millisecond), "error", err)
 		}))

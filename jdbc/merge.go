@@ -1,0 +1,166 @@
+package jdbc
+
+import (
+	"database/sql/driver"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A merging upsert takes rows that set different columns. An optional column
+// comes with the list of the keys whose rows set it:
+//
+//	c = CASE WHEN key IN (list) THEN the new value ELSE c END
+//
+// Any other row spells out the column's default, in case it is new.
+
+const (
+	// maxMergedRows keeps a list quick to search where the server does not sort it.
+	maxMergedRows = 256
+	// maxKeyBytes is the most that InnoDB indexes.
+	maxKeyBytes = 3072
+)
+
+// canMerge reports whether a list finds exactly the keys that are in it, and
+// nothing reacts to a column being named.
+func (t *Table) canMerge() bool {
+	return !t.triggered && !slices.ContainsFunc(t.Key, func(column int) bool {
+		c := &t.Columns[column]
+		switch c.Kind {
+		case Integer, Text, Binary:
+			return c.fragile || c.members != nil
+		case Date, Timestamp:
+			return false
+		case Decimal: // MySQL would compare its text as a float
+			return t.Dialect != PostgreSQL
+		}
+		return c.baseType != "pg_catalog.uuid"
+	})
+}
+
+// merge makes an upsert take a list for each of its columns that has a blank.
+func (s *shape) merge(blanks []value) {
+	s.merged = slices.DeleteFunc(slices.Clone(s.columns), func(column int) bool { return blanks[column].form == formUnset })
+	if len(s.merged) > 0 {
+		s.maxRows = s.mergedRows()
+	}
+}
+
+// lists returns how many lists of keys follow the rows. MySQL may hide a trigger
+// that changes keys, so there a last list of all keys makes that an error.
+func (s *shape) lists() int { return len(s.merged) + int(bit(s.table.Dialect == MySQL)) }
+
+// mergedRows returns how many rows fit a statement, with their keys in every list.
+func (s *shape) mergedRows() int {
+	t := s.table
+	keyBytes := 0
+	for _, column := range t.Key {
+		size := 32
+		if c := &t.Columns[column]; c.Kind == Text || c.Kind == Binary {
+			if size = maxKeyBytes; c.Length > 0 {
+				size = min(4*c.Length, size)
+			}
+		}
+		keyBytes += size + bytesPerValue
+	}
+	rows := min(s.maxRows, t.maxPacket/4/(s.lists()*keyBytes+len(s.columns)*bytesPerValue))
+	if !s.arrays {
+		rows = min(rows, maxMergedRows, t.dialect.maxParams/(len(s.columns)+s.lists()*len(t.Key)))
+	}
+	return max(rows, 1)
+}
+
+// listed returns the condition that the new row's key is in the next list.
+func (s *shape) listed(n *numbering, rows int) string {
+	t := s.table
+	key := "(" + joinEach(t.quotedColumns(t.Key), ",", t.dialect.proposed) + ") IN ("
+	if s.arrays {
+		return key + "SELECT * FROM unnest(" + joinEach(t.Key, ",", func(column int) string {
+			return n.next() + "::" + t.Columns[column].baseType + "[]"
+		}) + "))"
+	}
+	one := "(" + joinEach(t.Key, ",", func(int) string { return "?" }) + ")"
+	if t.Dialect == SQLite && len(t.Key) > 1 {
+		key += "VALUES "
+	}
+	return key + one + strings.Repeat(","+one, rows-1) + ")"
+}
+
+// assignments returns what an upsert does to a row that exists.
+func (s *shape) assignments(rows int) (all []string) {
+	t := s.table
+	n := &numbering{dialect: t.dialect, used: len(s.params)}
+	for _, column := range s.columns {
+		name := t.dialect.quote(t.Columns[column].Name)
+		switch value := t.dialect.proposed(name); {
+		case slices.Contains(s.merged, column):
+			all = append(all, name+"=CASE WHEN "+s.listed(n, rows)+" THEN "+value+" ELSE "+t.dialect.quote(t.name)+"."+name+" END")
+		case !slices.Contains(t.Key, column):
+			all = append(all, name+"="+value)
+		}
+	}
+	if len(s.merged) > 0 && s.lists() > len(s.merged) {
+		all = append(all, mysqlRequire(t, s.listed(n, rows)))
+	}
+	return all
+}
+
+// withLists returns the arguments of rows, followed by their lists of keys.
+func withLists(bind func(*cells, []batchRow) []driver.NamedValue, c *cells, rows []batchRow) []driver.NamedValue {
+	s := rows[0].shape
+	keyShape, keys := &shape{params: s.table.Key}, &cells{text: c.text}
+	for _, row := range rows {
+		for _, column := range s.table.Key {
+			keys.values = append(keys.values, c.values[row.first+slices.Index(s.params, column)])
+		}
+	}
+	nullKey := batchRow{shape: keyShape, first: len(keys.values)}
+	keys.values = append(keys.values, make([]value, len(s.table.Key))...)
+
+	args := slices.Clone(bind(c, rows))
+	list := make([]batchRow, 0, len(rows))
+	for i := range s.lists() {
+		param := slices.Index(s.params, s.table.Key[0]) // which no row leaves out
+		if i < len(s.merged) {
+			param = slices.Index(s.params, s.merged[i])
+		}
+		list = list[:0]
+		for j, row := range rows {
+			if !c.values[row.first+param].absent {
+				list = append(list, batchRow{shape: keyShape, first: j * len(s.table.Key)})
+			}
+		}
+		if len(list) == 0 {
+			list = append(list, nullKey)
+		}
+		for !s.arrays && len(list) < len(rows) { // so that the statement is the same
+			list = append(list, list[0])
+		}
+		args = append(args, bind(keys, list)...)
+	}
+	for i := range args {
+		args[i].Ordinal = i + 1
+	}
+	return args
+}
+
+// blank returns what a new row that leaves out the column has there, if that is
+// NULL, a boolean or a whole number, and else an unset value.
+func (t *Table) blank(column int) value {
+	c := &t.Columns[column]
+	switch {
+	case t.defaultsToNull(column):
+		return value{form: formNull, absent: true}
+	case c.Generated || c.Computed || c.fragile || t.view || slices.Contains(t.Key, column):
+	case c.Kind == Bool:
+		if i := slices.Index([]string{"false", "true", "0", "1"}, strings.ToLower(c.fallback)); i >= 0 {
+			return value{form: formBool, bits: uint64(i % 2), absent: true}
+		}
+	case c.Kind == Integer || c.Kind == Decimal && c.Precision > 0 || c.Kind == Float:
+		whole, fraction, _ := strings.Cut(c.fallback, ".")
+		if n, err := strconv.ParseInt(whole, 10, 24); err == nil && strings.Trim(fraction, "0") == "" {
+			return value{form: formInt, bits: uint64(n), absent: true}
+		}
+	}
+	return value{}
+}
