@@ -29,6 +29,7 @@ type decoder struct {
 	input    bytes.Buffer
 	json     jsontext.Decoder
 	unquoted []byte
+	layout   layout         // of the last record
 	columns  map[string]int // by a field's name as the record spells it, quotes and all
 }
 
@@ -44,20 +45,41 @@ func (d *decoder) decode(row *jdbc.Row, key, value []byte) error {
 	if value == nil {
 		return d.tombstone(row, key)
 	}
+	if d.layout.match(value) {
+		for i, field := range d.layout.fields {
+			if field.column != noColumn {
+				d.set(row, field.column, d.layout.values[i])
+			}
+		}
+		return nil
+	}
 	// Tools that send a file line by line send its blank lines too. With a key,
 	// a blank value may be meant as a tombstone, and is refused below.
 	if len(key) == 0 && isBlank(value) {
 		row.Skip()
 		return nil
 	}
+	return d.decodeAny(row, bytes.TrimPrefix(value, byteOrderMark))
+}
+
+// decodeAny fills row from any record, and remembers its layout.
+func (d *decoder) decodeAny(row *jdbc.Row, record []byte) error {
 	var unknown []byte
-	err := d.eachField(value, func(name []byte, column int, value jsontext.Value) {
+	d.layout.reset()
+	last := 0 // where the value before ends
+	err := d.eachField(record, func(name []byte, column int, value jsontext.Value) {
+		end := int(d.json.InputOffset())
+		d.layout.add(record[last:end-len(value)], column)
+		last = end
 		if column != noColumn {
 			d.set(row, column, value)
 		} else if unknown == nil && !d.ignoreUnknown {
 			unknown = name
 		}
 	})
+	if d.layout.end(record[last:]); err != nil || unknown != nil {
+		d.layout.reset()
+	}
 	// Broken JSON is only a bad record, whatever its fields seem to be called.
 	if err == nil && unknown != nil {
 		return jdbc.Stop(fmt.Errorf("the field %.100q has no column that can be set in table %s: add one, or pass --ignore-unknown-fields",
@@ -115,7 +137,6 @@ func (d *decoder) checkKeyObject(key []byte) error {
 // eachField visits the fields of a JSON object. Names and values are slices of
 // object, as written there.
 func (d *decoder) eachField(object []byte, visit func(name []byte, column int, value jsontext.Value)) error {
-	object = bytes.TrimPrefix(object, byteOrderMark)
 	// The decoder reads a bytes.Buffer in place. A row refuses a second value
 	// for a column, which also finds names that differ only in letter case.
 	d.input = *bytes.NewBuffer(object)

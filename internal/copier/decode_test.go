@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json/jsontext"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -121,7 +122,7 @@ func TestRememberedNamesAreBounded(t *testing.T) {
 	expectRefusal(t, "a late name", refusal(d, nil, []byte(`{"id":"abc"}`)), `column "id"`)
 }
 
-func decodeSample(t testing.TB) func() {
+func decodeSample(t testing.TB, sample string) func() {
 	table := describe(t, "")
 	d, row, value := newDecoder(table, false, testLimit), table.NewRow(), []byte(sample)
 	return func() {
@@ -133,18 +134,59 @@ func decodeSample(t testing.TB) func() {
 }
 
 func TestDecodingDoesNotAllocate(t *testing.T) {
-	if allocations := testing.AllocsPerRun(100, decodeSample(t)); allocations > 0 {
-		t.Errorf("%v allocations for each record", allocations)
+	for _, sample := range []string{sample, flatSample} {
+		if allocations := testing.AllocsPerRun(100, decodeSample(t, sample)); allocations > 0 {
+			t.Errorf("%v allocations for each record like %s", allocations, sample)
+		}
 	}
 }
 
 func BenchmarkDecode(b *testing.B) {
-	decode := decodeSample(b)
-	b.SetBytes(int64(len(sample)))
-	b.ReportAllocs()
-	for b.Loop() {
-		decode()
+	for name, sample := range map[string]string{"nested": sample, "flat": flatSample} {
+		b.Run(name, func(b *testing.B) {
+			decode := decodeSample(b, sample)
+			b.SetBytes(int64(len(sample)))
+			b.ReportAllocs()
+			for b.Loop() {
+				decode()
+			}
+		})
 	}
+}
+
+const flatSample = `{"id":123456,"customer":"customer-1234","amount":1234.56,"paid":true,"note":"größe L"}`
+
+func TestRecordsOfOneLayoutMatchIt(t *testing.T) {
+	d := newDecoder(describe(t, ""), false, testLimit)
+	expectRefusal(t, "the first", refusal(d, nil, []byte(flatSample)), "")
+	if !d.layout.match([]byte(`{"id":-7,"customer":"","amount":1e2,"paid":null,"note":"a longer note, in ASCII"}`)) {
+		t.Error("the second does not match")
+	}
+	expectRefusal(t, "a bad value", refusal(d, nil, []byte(strings.Replace(flatSample, "123456", "1.5", 1))), `column "id"`)
+	for range 2 {
+		expectRefusal(t, "an unknown field", refusal(d, nil, []byte(`{"size":1}`)), "has no column")
+	}
+}
+
+// Whatever record came before, the next must give the row that jsontext alone gives.
+func FuzzLayout(f *testing.F) {
+	for _, value := range []string{
+		`0`, `-0`, `01`, `-`, `1.`, `1.50`, `.5`, `1e5`, `1E+5`, `1e`, `1e-`, `+1`, `true`, `tru`, `null`, `falsey`, `[1]`, ``,
+		`""`, `"`, `"seven b"`, `"over eight bytes"`, `"over eight \"bytes"`, `"\ud800"`, "\"over eight\tbytes\"", "\"\xff\"", "\"over eight \xc3\"", `"größe größe"`,
+	} {
+		f.Add([]byte(`{ "note": 1, "x":2 }`), []byte(`{ "note": `+value+`, "x":`+value+` }`))
+	}
+	f.Add([]byte(flatSample), []byte(flatSample))
+	table := describe(f, "")
+	f.Fuzz(func(t *testing.T, before, record []byte) {
+		fresh, primed := newDecoder(table, true, testLimit), newDecoder(table, true, testLimit)
+		_ = refusal(primed, nil, before)
+		want, got := table.NewRow(), table.NewRow()
+		wantErr, gotErr := fresh.decode(want, nil, record), primed.decode(got, nil, record)
+		if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, %v; want %+v, %v", got, gotErr, want, wantErr)
+		}
+	})
 }
 
 func FuzzDecode(f *testing.F) {
