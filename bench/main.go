@@ -35,6 +35,7 @@ type settings struct {
 	filter     results.Filter
 	jmh        results.JMH
 	records    int
+	rounds     int
 	limit      time.Duration
 	data, docs string
 	probe      string
@@ -50,6 +51,7 @@ func main() {
 	flag.IntVar(&s.jmh.WarmUps, "jmh-warm-ups", 8, "streams: JMH's warm-up iterations, of 200 ms each")
 	flag.IntVar(&s.jmh.Samples, "jmh-samples", 5, "streams: JMH's timed iterations, of 200 ms each")
 	flag.IntVar(&s.records, "records", 5_000_000, "job: the records in the topic")
+	flag.IntVar(&s.rounds, "rounds", 3, "job: how often the contenders that the aims compare take turns")
 	flag.DurationVar(&s.limit, "limit", 25*time.Second, "job: when a copy is stopped and rated on what it has done")
 	flag.StringVar(&s.data, "data", "results.json", "the `file` that keeps the figures")
 	flag.StringVar(&s.docs, "docs", "../docs", "the `folder` of the page")
@@ -108,7 +110,7 @@ func (s settings) measure(ctx context.Context, section string, file *results.Fil
 	case "streams":
 		file.Streams, err = streams.Run(ctx, s.filter, s.jmh)
 	case "job":
-		file.Job, err = job.Run(ctx, s.filter, s.records, s.limit)
+		file.Job, err = job.Run(ctx, s.filter, s.records, s.rounds, s.limit)
 	case "versus":
 		file.Versus, err = versus.Run(ctx, s.filter)
 	case "memory":

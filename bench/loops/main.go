@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"flag"
@@ -19,8 +20,9 @@ import (
 )
 
 const (
-	batchRows = 1000
-	columns   = 5
+	batchRows       = 1000 // in a statement
+	transactionRows = 4000
+	columns         = 5
 )
 
 var (
@@ -50,36 +52,66 @@ func library(ctx context.Context) error {
 		return err
 	}
 	decoded := kafka.Consume(kafka.Brokers(*brokers), *group, *topic).TryMap(kafka.JSON[orders.Order])
-	return jdbc.Into[orders.Order](db, "orders", jdbc.ExactlyOnce()).WriteAcked(ctx, decoded)
+	return jdbc.Into[orders.Order](db, "orders", jdbc.ExactlyOnce(), jdbc.Writers(2), jdbc.BatchRows(transactionRows)).WriteAcked(ctx, decoded)
 }
 
 func insert(rows int) string {
 	return "INSERT INTO orders VALUES (?,?,?,?,?)" + strings.Repeat(",(?,?,?,?,?)", rows-1)
 }
 
-// bareInserts is the limit: no Kafka, no JSON and no upsert.
-func bareInserts(ctx context.Context) error {
+// A connection writes full batches with one cached statement, several to a transaction.
+type connection struct {
+	*sql.Conn
+	full        *sql.Stmt
+	uncommitted int
+}
+
+func connect(ctx context.Context, statement string) (c connection, err error) {
 	db, err := sql.Open("mysql", dsn)
 	if err != nil {
+		return c, err
+	}
+	if c.Conn, err = db.Conn(ctx); err != nil {
+		return c, err
+	}
+	if _, err = c.ExecContext(ctx, "SET autocommit=0"); err == nil {
+		c.full, err = c.PrepareContext(ctx, statement)
+	}
+	return c, err
+}
+
+func (c *connection) write(values []any) error {
+	if _, err := c.full.Exec(values...); err != nil {
 		return err
 	}
-	full, err := db.PrepareContext(ctx, insert(batchRows))
-	if err != nil {
-		return err
+	if c.uncommitted += batchRows; c.uncommitted < transactionRows {
+		return nil
 	}
+	return c.commit()
+}
+
+func (c *connection) commit() error {
+	c.uncommitted = 0
+	_, err := c.ExecContext(context.Background(), "COMMIT")
+	return err
+}
+
+// bareInserts is the limit: no Kafka, no JSON and no upsert.
+func bareInserts(ctx context.Context) error {
 	var connections errgroup.Group
 	for half := range 2 {
 		connections.Go(func() error {
+			c, err := connect(ctx, insert(batchRows))
 			values := make([]any, 0, batchRows*columns)
-			for id := half * *records / 2; id < (half+1)**records/2; id++ {
+			for id := half * *records / 2; id < (half+1)**records/2 && err == nil; id++ {
 				if values = orders.New(id).AppendValues(values); len(values) == cap(values) {
-					if _, err := full.ExecContext(ctx, values...); err != nil {
-						return err
-					}
-					values = values[:0]
+					values, err = values[:0], cmp.Or(c.write(values), ctx.Err())
 				}
 			}
-			return nil
+			if err != nil {
+				return err
+			}
+			return c.commit()
 		})
 	}
 	return connections.Wait()

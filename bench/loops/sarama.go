@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"log"
 	"time"
@@ -17,15 +16,6 @@ func upsert(rows int) string {
 
 // saramaLoop is the job with no stream library: each partition fills a batch, upserts it and marks it.
 func saramaLoop(ctx context.Context) error {
-	db, err := sql.Open("mysql", dsn)
-	if err != nil {
-		return err
-	}
-	db.SetMaxIdleConns(orders.Partitions)
-	full, err := db.PrepareContext(ctx, upsert(batchRows))
-	if err != nil {
-		return err
-	}
 	config := sarama.NewConfig()
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
 	config.ChannelBufferSize = batchRows
@@ -33,23 +23,23 @@ func saramaLoop(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return consumer.Consume(ctx, []string{*topic}, batcher{db, full})
+	return consumer.Consume(ctx, []string{*topic}, batcher{})
 }
 
-type batcher struct {
-	db   *sql.DB
-	full *sql.Stmt
-}
+type batcher struct{}
 
 func (batcher) Setup(sarama.ConsumerGroupSession) error   { return nil }
 func (batcher) Cleanup(sarama.ConsumerGroupSession) error { return nil }
 
-func (b batcher) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+func (batcher) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	c, err := connect(session.Context(), upsert(batchRows))
+	if err != nil {
+		log.Fatal(err)
+	}
 	values := make([]any, 0, batchRows*columns)
 	var last *sarama.ConsumerMessage
 	flush := time.Tick(time.Second)
 	for {
-		var err error
 		select {
 		case message, open := <-claim.Messages():
 			if !open {
@@ -62,17 +52,21 @@ func (b batcher) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.
 			if values, last = order.AppendValues(values), message; len(values) < cap(values) {
 				continue
 			}
-			_, err = b.full.Exec(values...)
+			err = c.write(values)
 		case <-flush:
-			if len(values) == 0 {
-				continue
+			if len(values) > 0 {
+				_, err = c.ExecContext(context.Background(), upsert(len(values)/columns), values...)
 			}
-			_, err = b.db.Exec(upsert(len(values)/columns), values...)
+			if err == nil {
+				err = c.commit()
+			}
 		}
 		if err != nil {
 			log.Fatal(err)
 		}
-		session.MarkMessage(last, "")
+		if c.uncommitted == 0 && last != nil {
+			session.MarkMessage(last, "")
+		}
 		values = values[:0]
 	}
 }

@@ -2,6 +2,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -20,7 +21,10 @@ import (
 	"github.com/sluice/sluice/bench/internal/results"
 )
 
-var contenders = []string{"bare", "copy", "copy-2-writers", "copy-at-least-once", "copy-listen", "library", "sarama", "java", "vertx"}
+var contenders = []string{"bare", "copy", "copy-1-writer", "copy-at-least-once", "copy-listen", "library", "sarama", "java", "vertx"}
+
+// A shared machine's speed drifts by more than these differ, so they take turns for several rounds.
+var compared = []string{"bare", "copy", "java", "vertx"}
 
 // A bench is what the copies share.
 type bench struct {
@@ -29,18 +33,21 @@ type bench struct {
 	*results.Job
 }
 
-// Run copies the same topic once with each contender into each database, for
-// at most limit each. The filter's cases are MariaDB and MySQL.
-func Run(ctx context.Context, filter results.Filter, records int, limit time.Duration) (*results.Job, error) {
+// Run copies the same topic with each contender into each database, for
+// at most limit each time. The filter's cases are MariaDB and MySQL.
+func Run(ctx context.Context, filter results.Filter, records, rounds int, limit time.Duration) (*results.Job, error) {
 	if step := orders.Partitions * 1000; records < step || records%step != 0 {
 		return nil, fmt.Errorf("the number of records must be a multiple of %d", step)
+	}
+	if rounds < 1 {
+		return nil, errors.New("there must be at least one round")
 	}
 	dir, err := os.MkdirTemp("", "sluice-bench")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	b := bench{dir: dir, topic: newName(), Job: &results.Job{Run: results.Start(), Records: records, Limit: limit}}
+	b := bench{dir: dir, topic: newName(), Job: &results.Job{Run: results.Start(), Records: records, Rounds: rounds, Limit: limit}}
 	defer b.Finish()
 	if err := b.build(ctx, filter.Contender("java") || filter.Contender("vertx")); err != nil {
 		return nil, err
@@ -57,12 +64,9 @@ func Run(ctx context.Context, filter results.Filter, records int, limit time.Dur
 		return nil, err
 	}
 	for _, server := range []string{"MariaDB", "MySQL"} {
-		for _, contender := range contenders {
-			if !filter.Case(server) || !filter.Contender(contender) {
-				continue
-			}
-			if err := b.copy(ctx, server, contender); err != nil {
-				return nil, fmt.Errorf("%s into %s: %w", contender, server, err)
+		if filter.Case(server) {
+			if err := b.compare(ctx, server, filter); err != nil {
+				return nil, err
 			}
 		}
 	}
@@ -86,10 +90,39 @@ func (b *bench) build(ctx context.Context, withJava bool) (err error) {
 	return err
 }
 
-func (b *bench) copy(ctx context.Context, server, contender string) (err error) {
+// compare keeps each contender's median run on server, with the spread of all its runs.
+func (b *bench) compare(ctx context.Context, server string, filter results.Filter) error {
+	runs := map[string][]results.Copy{}
+	for round := range b.Rounds {
+		for _, contender := range contenders {
+			if !filter.Contender(contender) || round > 0 && !slices.Contains(compared, contender) {
+				continue
+			}
+			c, err := b.copy(ctx, server, contender)
+			if err != nil {
+				return fmt.Errorf("%s into %s: %w", contender, server, err)
+			}
+			runs[contender] = append(runs[contender], c)
+		}
+	}
+	for _, contender := range contenders {
+		if own := runs[contender]; own != nil {
+			slices.SortFunc(own, func(a, b results.Copy) int { return cmp.Compare(a.Rate, b.Rate) })
+			median := own[len(own)/2]
+			median.Rates = nil
+			for _, c := range own {
+				median.Rates = append(median.Rates, c.Rates...)
+			}
+			b.Copies = append(b.Copies, median)
+		}
+	}
+	return nil
+}
+
+func (b *bench) copy(ctx context.Context, server, contender string) (c results.Copy, err error) {
 	db, err := newDatabase(ctx, os.Getenv("SLUICE_TEST_"+strings.ToUpper(server)), newName(), b.Records)
 	if err != nil {
-		return err
+		return c, err
 	}
 	defer db.drop()
 	if version := server + " " + db.version; !slices.Contains(b.Versions, version) {
@@ -99,27 +132,26 @@ func (b *bench) copy(ctx context.Context, server, contender string) (err error) 
 	if contender == "copy-listen" {
 		addr, stop, pollErr := poll(ctx)
 		if pollErr != nil {
-			return pollErr
+			return c, pollErr
 		}
 		defer func() { err = errors.Join(err, stop()) }()
 		command = append(command, "--listen", addr)
 	}
 	readings, peakRSS, err := watch(ctx, command, db, b.Limit)
 	if err != nil {
-		return err
+		return c, err
 	}
-	c, err := steadyState(readings)
+	c, err = steadyState(readings)
 	if err != nil {
-		return err
+		return c, err
 	}
 	c.Database, c.Contender, c.PeakRSS = server, contender, peakRSS
 	if c.Rows, err = db.verify(ctx, readings[len(readings)-1].rows); err != nil {
-		return err
+		return c, err
 	}
 	fmt.Printf("%-8s %-19s %7.0f rows/s ±%2.0f%%  %7v CPU a row  %4d MiB  %d rows in %.1f s\n",
 		server, contender, c.Rate, 100*c.Rates.Spread(), c.CPUPerRow, c.PeakRSS>>20, c.Rows, c.Took.Seconds())
-	b.Copies = append(b.Copies, c)
-	return nil
+	return c, nil
 }
 
 func (b *bench) command(contender string, db *database) []string {
@@ -135,8 +167,8 @@ func (b *bench) command(contender string, db *database) []string {
 	switch contender {
 	case "copy", "copy-listen":
 		return sluiceCopy
-	case "copy-2-writers":
-		return append(sluiceCopy, "--writers", "2")
+	case "copy-1-writer":
+		return append(sluiceCopy, "--writers", "1")
 	case "copy-at-least-once":
 		return append(sluiceCopy, "--delivery", "at-least-once")
 	case "java":

@@ -15,7 +15,7 @@ var titles = map[string]string{
 	"bare":               "Bare inserts, two connections",
 	"copy":               "sluice copy",
 	"copy-listen":        "sluice copy --listen",
-	"copy-2-writers":     "sluice copy --writers 2",
+	"copy-1-writer":      "sluice copy --writers 1",
 	"copy-at-least-once": "sluice copy, at least once",
 	"library":            "Sluice library, exactly once",
 	"sarama":             "Plain sarama loop",

@@ -84,6 +84,7 @@ type Probe struct {
 // Job is the main job: a Kafka topic into a table.
 type Job struct {
 	Run
+	Rounds  int
 	Records int
 	Limit   time.Duration // of one copy
 	Copies  []Copy

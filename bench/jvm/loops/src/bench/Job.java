@@ -11,7 +11,8 @@ record Job(String brokers, String topic, String group, String host, int port, St
   /** Each worker has its own consumer and connection, and half of the partitions. */
   static final int WORKERS = 2;
   static final int PARTITIONS = 4;
-  static final int BATCH = 1000;
+  /** Rows in a statement, and in a transaction. */
+  static final int BATCH = 1000, TRANSACTION = 4000;
 
   static Job of(String[] args) {
     return new Job(args[0], args[1], args[2], args[3], Integer.parseInt(args[4]), args[5], args[6]);

@@ -21,6 +21,7 @@ public final class VertxLoop extends VerticleBase {
   private final int worker;
   private KafkaConsumer<byte[], byte[]> consumer;
   private MySQLConnection connection;
+  private int uncommitted;
 
   private VertxLoop(Job job, int worker) {
     this.job = job;
@@ -42,18 +43,26 @@ public final class VertxLoop extends VerticleBase {
     consumer = KafkaConsumer.create(vertx, job.consumerSettings());
     return MySQLConnection.connect(vertx, database)
         .onSuccess(opened -> connection = opened)
-        .compose(opened -> consumer.assign(partitions))
+        .compose(opened -> opened.query("SET autocommit=0").execute())
+        .compose(set -> consumer.assign(partitions))
         .onSuccess(assigned -> loop());
   }
 
   private void loop() {
-    consumer.poll(Duration.ofSeconds(1))
-        .compose(records -> records.isEmpty() ? Future.<Void>succeededFuture() : persist(records).compose(rows -> consumer.commit()))
+    consumer.poll(Duration.ofMillis(100))
+        .compose(records -> records.isEmpty() ? commitAt(1) : persist(records).compose(rows -> commitAt(Job.TRANSACTION)))
         .onSuccess(done -> loop())
         .onFailure(Job::fail);
   }
 
+  private Future<Void> commitAt(int rows) {
+    if (uncommitted < rows) return Future.succeededFuture();
+    uncommitted = 0;
+    return connection.query("COMMIT").execute().compose(stored -> consumer.commit()).mapEmpty();
+  }
+
   private Future<?> persist(KafkaConsumerRecords<byte[], byte[]> records) {
+    uncommitted += records.size();
     var values = new ArrayList<Object>(5 * records.size());
     for (var record : records.records()) {
       var order = Order.parse(record.value());
