@@ -40,7 +40,7 @@ func (l *Lock) Lock() {
 
 // Unlock frees the lock.
 func (l *Lock) Unlock() {
-	if l.state.Swap(free) == awaited {
+	if l.state.Add(-taken) != free {
 		l.unpark()
 	}
 }
@@ -72,6 +72,7 @@ func (l *Lock) contend() {
 
 //go:noinline
 func (l *Lock) unpark() {
+	l.state.Store(free)
 	l.parking.Lock()
 	defer l.parking.Unlock()
 	l.freed.Signal()
