@@ -34,10 +34,10 @@ func passOnBodies(p *stream.Pump, up *stream.Upstream, ending *stream.Ending, c 
 	)
 	mu.Lock()
 	lock.Lock()
-	lock.Unlock()
 	flag.Store(up.Cancelled() || c.Offered() || stream.IsFailure(end) || loop.Enter() || loop.TryEnter() || loop.Leave())
 	flag.CompareAndSwap(flag.Load(), count.CompareAndSwap(count.Add(1), count.Load()))
 	count.Store(0)
 	pointer.Store(pointer.Load())
+	lock.Unlock()
 	mu.Unlock()
 }

@@ -10,9 +10,9 @@ func (f Flux[T]) MapParallel[R any](n int, fn func(T) R, options ...AsyncOption)
 }
 
 // Parallel deals items in turn to n rails that run at once, and merges what fn
-// makes of each rail, in no order. A rail that ends early is replaced by a new
-// one. It requests and holds up to 512 items, and as many again for each rail, and
-// discards them on cancellation or an error.
+// makes of each rail, in no order, on a goroutine that is not a rail's. A rail that
+// ends early is replaced by a new one. It requests and holds up to 512 items, and as
+// many again for each rail, and discards them on cancellation or an error.
 func (f Flux[T]) Parallel[R any](n int, fn func(rail Flux[T]) Flux[R]) Flux[R] {
 	return Flux[R]{operators.Parallel(f.src, n, onSources(fn))}
 }

@@ -5,6 +5,7 @@ import (
 	"container/heap"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"testing"
@@ -91,7 +92,7 @@ func cutCases() (cases []versus) {
 	for _, c := range cutters {
 		hand := batchesByHand(c.open)
 		cases = append(cases, versus{"Buffer" + c.name, onRange(func(f ints, _ int) ints { return c.batches(f).Map(lastOf) }), hand, 1.0 / batchSize},
-			versus{"Window" + c.name, onRange(func(f ints, _ int) ints { return c.windows(f).ConcatMap(selfOf) }), windowsByHand(c.open), 12.0 / batchSize})
+			versus{"Window" + c.name, onRange(func(f ints, _ int) ints { return c.windows(f).ConcatMap(selfOf) }), windowsByHand(c.open), 3.0 / batchSize})
 	}
 	return append(cases, versus{"BufferSliding", onRange(func(f ints, _ int) ints { return f.BufferSliding(batchSize, batchSize).Map(lastOf) }),
 		batchesByHand(counting), 1.0 / batchSize})
@@ -253,6 +254,16 @@ func pushing(n int, push func(int) bool) {
 	}
 }
 
+// iterating is an iterator that neither side can inline.
+//
+//go:noinline
+func iterating(n int) iter.Seq2[int, error] {
+	return func(yield func(int, error) bool) {
+		for v := 0; v < n && yield(v, nil); v++ {
+		}
+	}
+}
+
 var poolByHand = byHand(func(n int, add adder) {
 	items, results := rangeChan(n/10, 256), make(chan int, 256)
 	var workers sync.WaitGroup
@@ -287,9 +298,13 @@ func handOffCases() []versus {
 			}
 		}), queuedByHand(1), 0},
 		{"FromRxGo", func(n int) int { return summed(flux.FromRxGo[int](flux.Range(0, n).ToRxGo[rxItem])) }, queuedByHand(1), 1},
-		passing("FromSeq2", func(_ ints, n int) ints {
-			return flux.FromSeq2(func(yield func(int, error) bool) { pushing(n, func(v int) bool { return yield(v, nil) }) })
-		}),
+		{"FromSeq2", func(n int) int { return summed(flux.FromSeq2(iterating(n))) }, byHand(func(n int, add adder) {
+			for v, err := range iterating(n) {
+				if err != nil || add(v) != nil {
+					return
+				}
+			}
+		}), 0},
 	}
 }
 
@@ -390,6 +405,21 @@ func TestConcurrentCasesAgreeAndDoNotAllocate(t *testing.T) {
 		cases = append(cases, c)
 	}
 	testVersus(t, cases)
+}
+
+// The counts are of a whole run of 100 items, of which a bare Range has six.
+func TestSubscribingAllocatesLittle(t *testing.T) {
+	most := map[string]float64{
+		"Zip": 11, "Zip3": 11, "CombineLatest": 22, "FirstWithSignal": 16, "Window": 33,
+		"Buffer": 15, "BufferOn": 24, "BufferSliding": 20, "BufferUntil": 24, "RateLimit": 21,
+	}
+	for _, c := range concurrentCases() {
+		if limit, ok := most[c.name]; ok {
+			if got := testing.AllocsPerRun(10, func() { c.sluice(100) }); got > limit {
+				t.Errorf("%s: %v allocations, want at most %v", c.name, got, limit)
+			}
+		}
+	}
 }
 
 func BenchmarkVersusConcurrent(b *testing.B) { benchmarkVersus(b, concurrentCases()) }

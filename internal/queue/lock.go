@@ -52,7 +52,7 @@ func (l *Lock) contend() {
 	}
 	for range triesBeforeParking {
 		pause = min(max(2*pause, minPause), maxPause)
-		for range pause { //nolint:revive // the pause itself
+		for range pause { // nothing: touching the lock would slow its holder
 		}
 		l.pause.Store(pause)
 		l.busy.Store(time.Now().Add(repeatWithin).UnixNano())

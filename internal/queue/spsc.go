@@ -1,6 +1,7 @@
 // Package queue has the queues behind every asynchronous boundary. They start
 // empty and grow with use, so a huge capacity costs nothing up front; the bound
-// is their user's, who knows the demand. Each zero value is ready for use.
+// is their user's, who knows the demand. Each zero value is ready for use,
+// as is that of [Lock].
 package queue
 
 import (
