@@ -133,14 +133,25 @@ func TestPartsInLockstep(t *testing.T) {
 				unbounded(zipped(20_000)).ExpectErrorMatch("MaxUnread", namesMaxUnread).Verify(t)
 			}
 		},
-		"so do shared groups that are read in turn": func(t *testing.T) {
-			inTurn := func(n int) ints {
-				return flux.Range(0, n).GroupBy(modulo(3), flux.MaxUnread(5000)).FlatMap(func(g intGroup) ints {
-					return g.Share().DelaySubscription(time.Duration(3-g.Key) * time.Millisecond)
-				}, flux.Ordered())
+		"so do groups that are read in turn, shared or subscribed to late": func(t *testing.T) {
+			late := func(g intGroup) time.Duration { return time.Duration(3-g.Key) * time.Millisecond }
+			for _, inTurn := range []func(flux.Flux[intGroup]) ints{
+				func(groups flux.Flux[intGroup]) ints {
+					return groups.FlatMap(func(g intGroup) ints { return g.DelaySubscription(late(g)) }, flux.Ordered())
+				},
+				func(groups flux.Flux[intGroup]) ints {
+					return groups.FlatMap(func(g intGroup) ints { return g.Share().DelaySubscription(late(g)) }, flux.Ordered())
+				},
+				func(groups flux.Flux[intGroup]) ints {
+					return groups.Buffer(3).FlatMap(func(all []intGroup) ints {
+						return flux.Just(all[2], all[1], all[0]).FlatMap(func(g intGroup) ints { return g.Share() }, flux.Ordered())
+					})
+				},
+			} {
+				groups := func(n int) flux.Flux[intGroup] { return flux.Range(0, n).GroupBy(modulo(3), flux.MaxUnread(5000)) }
+				unbounded(inTurn(groups(4500)).Count()).ExpectNext(4500).ExpectComplete().Verify(t)
+				unbounded(inTurn(groups(30_000)).Count()).ExpectErrorMatch("MaxUnread", namesMaxUnread).Verify(t)
 			}
-			wantCount(t, inTurn(4500), 4500)
-			unbounded(inTurn(30_000).Count()).ExpectErrorMatch("MaxUnread", namesMaxUnread).Verify(t)
 		},
 		"a shared group may be zipped with itself, slowly": func(t *testing.T) {
 			wantCount(t, flux.Range(0, 4000).GroupBy(modulo(2), flux.MaxUnread(10)).FlatMap(func(g intGroup) ints {

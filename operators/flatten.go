@@ -43,10 +43,6 @@ func Flatten[T, R any](src Source[T], fn func(T) Source[R], config Flattening) S
 				f.Wake()
 			}
 		}
-		if config.Ordered && config.Concurrency > 1 {
-			inner := *run
-			inner.InTurn, f.Run = &f.Pump, &inner
-		}
 		src.Attach(run, stream.FuncAndBulk(f.take, f), f)
 	})
 }

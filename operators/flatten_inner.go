@@ -52,7 +52,11 @@ func (in *inner[R]) attach() {
 		in.src.Attach(f.Run, stream.Func(in.pull), in)
 		return
 	}
-	in.src.Attach(f.Run, stream.FuncAndBulk(func(item R) bool {
+	run := f.Run
+	if f.Ordered && f.Concurrency > 1 {
+		run = stream.NewTurn(&f.Pump, f.added.Load())
+	}
+	in.src.Attach(run, stream.FuncAndBulk(func(item R) bool {
 		if f.Detached || in.Queue.Len() > 0 || !f.TryOwn() || !in.passOwned(item) {
 			in.Queue.Push(item)
 			in.Wake()

@@ -33,8 +33,7 @@ type part[K comparable, T any] struct {
 	// For the hub's owner.
 	tally                 *int // the hub's count that its queued items are in
 	reading, closed, gone bool
-	inTurn                bool // its reader reads it only after the older parts
-	number                int  // in order of birth
+	turn                  *stream.Turn // set if its reader reads it only after other parts
 	end                   error
 	prev, next            *part[K, T]
 }

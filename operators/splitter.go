@@ -33,7 +33,6 @@ type splitter[K comparable, T any] struct {
 	events queue.MPSC[*part[K, T]]
 	live   partList[K, T]
 	open   int // parts that take more items
-	born   int
 	ended  bool
 	end    error
 	stuck  error        // user code waited for a part, in the loop that feeds it
@@ -212,8 +211,7 @@ func (s *splitter[K, T]) close(p *part[K, T], end error) {
 }
 
 func (s *splitter[K, T]) newPart(key K) *part[K, T] {
-	p := &part[K, T]{Key: key, hub: s, tally: &s.unread, number: s.born}
-	s.born++
+	p := &part[K, T]{Key: key, hub: s, tally: &s.unread}
 	p.node.Init(s.name, stream.Traits{}, p)
 	s.live.add(p)
 	s.open++

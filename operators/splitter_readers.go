@@ -13,7 +13,7 @@ type readers[K comparable, T any] struct {
 	// lasting is set if parts end only with the stream, so that one which waits
 	// for its turn is not being read.
 	lasting bool
-	turns   queue.FIFO[*part[K, T]] // such parts, oldest first: that one is being read
+	turns   queue.FIFO[*part[K, T]] // such parts, the one being read first
 
 	legs      map[*part[K, T]][]*stream.Leg // that each part's items go through
 	couplings map[*stream.Lockstep]*coupling[K, T]
@@ -52,8 +52,8 @@ func (s *splitter[K, T]) admit(p *part[K, T]) {
 
 // trace follows the items of p downstream, from a reader's run.
 func (s *splitter[K, T]) trace(p *part[K, T], run *stream.Run) {
-	if s.lasting && !p.inTurn && run.InTurn != nil && run.InTurn != s.Run.InTurn {
-		s.lineUp(p, run != p.port.Run())
+	if s.lasting && p.turn == nil && run.InTurn != nil && run.InTurn != s.Run.InTurn {
+		s.lineUp(p, run.InTurn)
 	}
 	for leg := run.Leg; leg != nil && leg != s.Run.Leg && !slices.Contains(s.legs[p], leg); leg = leg.Outer {
 		if s.legs == nil {
@@ -70,14 +70,14 @@ func (s *splitter[K, T]) trace(p *part[K, T], run *stream.Run) {
 	}
 }
 
-// lineUp gives p its turn. Shared streams subscribe in any order, so there the older part is first.
-func (s *splitter[K, T]) lineUp(p *part[K, T], shared bool) {
-	p.inTurn = true
+// lineUp gives p its turn. Readers may subscribe late, and so in any order.
+func (s *splitter[K, T]) lineUp(p *part[K, T], turn *stream.Turn) {
+	p.turn = turn
 	s.turns.Push(p)
-	for i := s.turns.Len() - 1; shared && i > 0 && (*s.turns.At(i - 1)).number > p.number; i-- {
-		younger := *s.turns.At(i - 1)
-		if *s.turns.At(i - 1), *s.turns.At(i) = p, younger; i == 1 && !younger.gone {
-			s.recount(younger, true)
+	for i := s.turns.Len() - 1; i > 0 && turn.Before((*s.turns.At(i - 1)).turn); i-- {
+		follower := *s.turns.At(i - 1)
+		if *s.turns.At(i - 1), *s.turns.At(i) = p, follower; i == 1 && !follower.gone {
+			s.recount(follower, true)
 		}
 	}
 }

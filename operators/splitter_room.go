@@ -42,7 +42,7 @@ func (r *room[K, T]) roomLeft() int { return min(r.maxBacklog-r.backlog, r.maxUn
 // recount moves the items of a part to the count that they now belong in.
 func (r *room[K, T]) recount(p *part[K, T], read bool) {
 	*p.tally -= p.port.Queue.Len()
-	if p.tally = &r.unread; read && (!p.inTurn || *r.turns.At(0) == p) {
+	if p.tally = &r.unread; read && (p.turn == nil || *r.turns.At(0) == p) {
 		p.tally = &r.backlog
 	}
 	*p.tally += p.port.Queue.Len()

@@ -59,3 +59,20 @@ func (l *Lockstep) Watch(p *Pump) {
 	}
 	l.watchers.Store(&watchers)
 }
+
+// A Turn is one input of a stage that reads its inputs one after the other.
+type Turn struct {
+	of     *Pump
+	number int64
+	run    Run
+}
+
+// NewTurn returns the run to attach such an input to. Lower numbers are read first.
+func NewTurn(of *Pump, number int64) *Run {
+	turn := &Turn{of, number, *of.Run}
+	turn.run.InTurn = turn
+	return &turn.run
+}
+
+// Before reports whether one stage reads both, and t first.
+func (t *Turn) Before(other *Turn) bool { return t.of == other.of && t.number < other.number }

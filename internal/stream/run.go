@@ -36,9 +36,9 @@ type Run struct {
 	Probe    reactive.Probe // of this stage; nil without an Observer
 	Seat     *Seat          // nil unless a stage asks which worker runs it
 	Caller   *Caller        // nil unless the run's caller can do a source's work
-	// InTurn is the nearest stage downstream that subscribes to many streams and
+	// InTurn is the nearest input downstream of a stage that subscribes to many and
 	// reads them one after the other, so that a lack of demand may be for good.
-	InTurn *Pump
+	InTurn *Turn
 	// Leg is the nearest input downstream of a stage that reads several in lockstep.
 	Leg *Leg
 	// InBody is true while a Sync pipeline runs the body of the caller's range
