@@ -35,7 +35,7 @@ func Flatten[T, R any](src Source[T], fn func(T) Source[R], config Flattening) S
 	return stream.New(config.Name, traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
 		f := &flattenOuter[T, R]{discardOuter: stream.DiscardOf[T](run)}
 		f.fn = stream.Guard(f.discardOuter, holding(fn))
-		f.Flattening, f.out, f.next = config, out, out.Next()
+		f.Flattening, f.out, f.direct.pump = config, out, &f.Pump
 		f.Init(run, down, &f.flatten)
 		if config.Detached {
 			f.detached = func() {
@@ -51,13 +51,13 @@ func Flatten[T, R any](src Source[T], fn func(T) Source[R], config Flattening) S
 type flatten[R any] struct {
 	stream.Pump
 	Flattening
-	out  stream.Out[R]
-	next func(R) bool
+	out stream.Out[R]
 
 	outer    stream.Upstream
 	outerEnd stream.Ending
 	failure  atomic.Pointer[error] // unordered: the first, which cancels the rest
 	attached innerSet[R]
+	direct   direct
 	detached func() // wakes the loop and leaves the scope; bound once, so that a go statement allocates nothing
 
 	added, retired atomic.Int64
@@ -75,7 +75,13 @@ type flatten[R any] struct {
 func (f *flatten[R]) OnSubscribe(up reactive.Subscription) {
 	f.outer.Set(up)
 	f.Owe(&f.outer, int64(f.Concurrency))
-	f.Start()
+	f.StartAs(f)
+}
+
+// Cancel reaches a direct inner stream itself, for Halt may be under way on another goroutine.
+func (f *flatten[R]) Cancel() {
+	f.Pump.Cancel()
+	f.direct.Cancel()
 }
 
 func (f *flatten[R]) OnEnd(end error) {
@@ -198,6 +204,7 @@ func (f *flatten[R]) delay(err error) {
 func (f *flatten[R]) Halt() {
 	f.outer.Cancel()
 	f.attached.cancel()
+	f.direct.Cancel()
 }
 
 func (f *flatten[R]) Release(reason reactive.Reason) {

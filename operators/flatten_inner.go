@@ -42,7 +42,7 @@ func (in *inner[R]) attach() {
 				in.Queue.Push(item)
 			} else {
 				in.passing = true
-				f.Spend(f.next(item))
+				f.Spend(f.out.Sender()(item))
 				in.passing = false
 			}
 			return true
@@ -69,15 +69,15 @@ func (in *inner[R]) passOwned(item R) (passed bool) {
 	f := in.parent
 	defer f.Disown()
 	if passed = f.Ready() && in.Clear(); passed {
-		f.Spend(f.next(item))
+		f.Spend(f.out.Sender()(item))
 		in.Consumed(1)
 	}
 	return passed
 }
 
 // Onward implements [stream.Through].
-func (in *inner[R]) Onward() (*stream.Pump, *stream.Out[R], func(R) bool) {
-	return &in.parent.Pump, &in.parent.out, in.parent.next
+func (in *inner[R]) Onward() (*stream.Pump, *stream.Out[R]) {
+	return &in.parent.Pump, &in.parent.out
 }
 
 // Clear implements [stream.Through].

@@ -13,10 +13,14 @@ type unread[R any] struct {
 	cut      bool // a failure has moved end forward
 }
 
-// pass emits all items of a known source, if there is demand for all. Owner only.
+// pass emits all items of a source that has them at hand, if there is demand for
+// all. Owner only.
 func (f *flatten[R]) pass(src Source[R]) bool {
 	count := stream.Known(src)
-	if count < 0 || f.Demand() < int64(count) || f.Stopped() {
+	if count < 0 {
+		return f.passSync(src)
+	}
+	if f.Demand() < int64(count) || f.Stopped() {
 		return false
 	}
 	rest := &f.passing
@@ -34,7 +38,7 @@ func (f *flatten[R]) pass(src Source[R]) bool {
 func (f *flatten[R]) emitKnown(rest *unread[R]) {
 	if value, isScalar := stream.Value(rest.src); isScalar {
 		rest.at++
-		f.Spend(f.next(value))
+		f.Spend(f.out.Send(value))
 		return
 	}
 	chunk := stream.Chunk(rest.src, rest.at, f.Demand(), &f.scratch)

@@ -16,7 +16,7 @@ type flattenOuter[T, R any] struct {
 // took no place among the concurrent ones, so none has to be requested again.
 func (f *flattenOuter[T, R]) take(item T) bool {
 	src := f.fn(item)
-	if stream.Known(src) >= 0 && f.TryOwn() && f.passOwned(src) {
+	if (src.Traits.Mode == stream.Sync || stream.Known(src) >= 0) && f.TryOwn() && f.passOwned(src) {
 		return false
 	}
 	f.add(src)
@@ -29,7 +29,7 @@ func (f *flatten[R]) passOwned(src Source[R]) (passed bool) {
 	return f.backlog.Len() == 0 && f.events.Len() == 0 && f.failure.Load() == nil && f.pass(src)
 }
 
-// TakeAll owns the loop for a whole run of items whose inner streams are known.
+// TakeAll owns the loop for a whole run of items whose inner streams go straight through.
 func (f *flattenOuter[T, R]) TakeAll(items []T, c *stream.Cursor) {
 	for c.More(len(items)) {
 		if !f.ownAlone() {
@@ -49,18 +49,25 @@ func (f *flatten[R]) ownAlone() bool {
 	return f.added.Load() == f.retired.Load() && f.TryOwn()
 }
 
-func (f *flattenOuter[T, R]) passAll(outer []T, c *stream.Cursor) (src Source[R], left bool) {
+func (f *flattenOuter[T, R]) passAll(outer []T, c *stream.Cursor) (none Source[R], left bool) {
 	defer f.Disown()
-	for c.More(len(outer)) {
+	for send := f.out.Sender(); c.Taken < len(outer) && c.Budget > 0; {
+		if c.Stopped() {
+			break
+		}
 		c.Taken++
-		src = f.fn(outer[c.Taken-1])
-		if value, isScalar := stream.Value(src); isScalar && f.Ready() {
-			f.Spend(f.out.Sender()(value)) // what pass does, without the call
-		} else if !f.pass(src) {
+		src := f.fn(outer[c.Taken-1])
+		if value, isScalar := stream.Value(src); isScalar {
+			if f.Ready() {
+				f.Spend(send(value)) // what pass does, without the call
+				continue
+			}
+		}
+		if !f.pass(src) {
 			return src, true
 		}
 	}
-	return src, false
+	return none, false
 }
 
 // add makes src one of the concurrent inner streams.

@@ -6,7 +6,7 @@ import "github.com/sluice/sluice/reactive"
 // loop may pass items through it instead, and those use no demand.
 type Through[T any] interface {
 	// Onward returns the pump, and where it emits.
-	Onward() (*Pump, *Out[T], func(T) bool)
+	Onward() (*Pump, *Out[T])
 	// Clear reports whether an item would overtake none. Owner only.
 	Clear() bool
 }

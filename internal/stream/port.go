@@ -47,7 +47,7 @@ func (nobody) OnEnd(error)                       {}
 func (p *Port[T]) Open(run *Run, out Out[T], down Down, waker interface{ Wake() }) {
 	p.run, p.out, p.down, p.waker = run, out, down, waker
 	if through, ok := out.bulk.(Through[T]); ok {
-		p.onward.pump, p.onward.out, _ = through.Onward()
+		p.onward.pump, p.onward.out = through.Onward()
 	}
 	run.Scope.Enter()
 	down.OnSubscribe(&p.portState)

@@ -71,8 +71,11 @@ func (p *Pump) initSync(run *Run, down Down, body Body) {
 
 // Start calls OnSubscribe, and then drains for the first time. Halt may be
 // called from here on.
-func (p *Pump) Start() {
-	p.down.OnSubscribe(p)
+func (p *Pump) Start() { p.StartAs(p) }
+
+// StartAs is Start for a stage that overrides Request or Cancel.
+func (p *Pump) StartAs(self reactive.Subscription) {
+	p.down.OnSubscribe(self)
 	p.own()
 }
 
