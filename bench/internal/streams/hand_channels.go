@@ -12,6 +12,13 @@ func channelWorkloads() map[string]workload {
 	}
 	workloads := map[string]workload{
 		"hop-2": hop(2), "hop-32": hop(32), "hop-256": hop(256),
+		"hop-mapped": func(in *input, t *tally) error {
+			return tallyChan(filled(prefetch, func(ch chan int) {
+				for v := range in.n {
+					ch <- triple(v)
+				}
+			}), t)
+		},
 		"hop-256/string": func(in *input, t *tally) error {
 			for w := range sendAll(in.words) {
 				t.add(len(w))

@@ -81,6 +81,13 @@ func rillContender() contender {
 		},
 
 		"hop-2": hop(1, 2), "hop-32": hop(1, 32), "hop-256": hop(1, 256),
+		"hop-mapped": func(in *input, t *tally) error {
+			return tallyRill(filled(prefetch, func(ch chan rill.Try[int]) {
+				for v := range in.n {
+					ch <- rill.Try[int]{Value: triple(v)}
+				}
+			}), t)
+		},
 		"hop-256/string": func(in *input, t *tally) error {
 			return rill.ForEach(rillHop(in.words), 1, func(w string) error { t.add(len(w)); return nil })
 		},

@@ -78,6 +78,9 @@ func roContender() contender {
 		},
 
 		"hop-2": hop(2), "hop-32": hop(32), "hop-256": hop(256),
+		"hop-mapped": func(in *input, t *tally) error {
+			return tallyRo(ro.ObserveOn[int](prefetch)(ro.Map(triple)(ints(in))), t)
+		},
 		"hop-256/string": func(in *input, t *tally) error {
 			return drainRo(ro.ObserveOn[string](prefetch)(ro.FromSlice(in.words)), func(w string) { t.add(len(w)) })
 		},

@@ -74,6 +74,7 @@ func sluiceContender() contender {
 		"hop-2": hop(2), "hop-32": hop(32), "hop-256": hop(256),
 		"hop-256/string":     func(in *input, t *tally) error { return tallyWords(hopFlux(flux.FromSlice(in.words), 256), t) },
 		"hop-256/struct":     func(in *input, t *tally) error { return tallyWides(hopFlux(flux.FromSlice(in.wides), 256), t) },
+		"hop-mapped":         of(func(n int) flux.Flux[int] { return hopFlux(flux.Range(0, n).Map(triple), 256) }),
 		"mapasync-ordered":   mapAsync(),
 		"mapasync-unordered": mapAsync(flux.Unordered()),
 		"map-parallel": of(func(n int) flux.Flux[int] {

@@ -58,6 +58,7 @@ final class Reactor implements Library {
       case "hop-2" -> (in, t) -> tally(hop(Flux.range(0, in.n), 2), t);
       case "hop-32" -> (in, t) -> tally(hop(Flux.range(0, in.n), 32), t);
       case "hop-256" -> (in, t) -> tally(hop(Flux.range(0, in.n), 256), t);
+      case "hop-mapped" -> (in, t) -> tally(hop(Flux.range(0, in.n).map(v -> v * 3), 256), t);
       case "hop-256/string" -> (in, t) -> drain(hop(Flux.fromArray(in.words), 256), w -> t.add(w.length()));
       case "hop-256/struct" -> (in, t) -> drain(hop(Flux.fromArray(in.wides), 256), w -> t.add(w.amount()));
       case "mapasync-ordered" -> (in, t) -> tally(Flux.range(0, in.n).flatMapSequential(this::callAsync, CALLS), t);

@@ -57,6 +57,7 @@ final class RxJava implements Library {
       case "hop-2" -> (in, t) -> tally(hop(range(0, in.n), 2), t);
       case "hop-32" -> (in, t) -> tally(hop(range(0, in.n), 32), t);
       case "hop-256" -> (in, t) -> tally(hop(range(0, in.n), 256), t);
+      case "hop-mapped" -> (in, t) -> tally(hop(range(0, in.n).map(v -> v * 3), 256), t);
       case "hop-256/string" -> (in, t) -> drain(hop(fromArray(in.words), 256), w -> t.add(w.length()));
       case "hop-256/struct" -> (in, t) -> drain(hop(fromArray(in.wides), 256), w -> t.add(w.amount()));
       case "mapasync-ordered" -> (in, t) -> tally(range(0, in.n).concatMapEager(this::callAsync, CALLS, 1), t);
