@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -158,5 +159,52 @@ func TestGoexitInUserCodeFailsTheStream(t *testing.T) {
 				t.Errorf("%s: %v", name, err)
 			}
 		})
+	}
+}
+
+// A worker that is about to run out of items keeps its request back. A slow one must not.
+func TestSlowConsumerHasItsQueueRefilledEarly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const n, prefetch = 1000, 32
+		var produced atomic.Int64
+		source := flux.Range(0, n).DoOnNext(func(int) { produced.Add(1) }).SubscribeOn(scheduler.Single())
+		err := source.PublishOn(scheduler.Single(), flux.Prefetch(prefetch)).ForEach(t.Context(), func(v int) error {
+			time.Sleep(time.Millisecond)
+			if ahead := int(produced.Load()) - v; ahead > prefetch || ahead < min(n-v, prefetch/4) {
+				return fmt.Errorf("at item %d the source is %d ahead", v, ahead)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+// With no limit on demand, FlatMap leaves the emitting to a synchronous inner stream.
+func TestEndsReachAnEndlessInnerStream(t *testing.T) {
+	errStop := errors.New("stop")
+	for name, stop := range map[string]func(context.CancelFunc) error{
+		"stop":     func(context.CancelFunc) error { return errStop },
+		"boom":     func(context.CancelFunc) error { panic("boom") },
+		"canceled": func(cancel context.CancelFunc) error { cancel(); return nil },
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var ends []error
+		record := func(end error) { ends = append(ends, end) }
+		endless, seen := flux.Range(0, math.MaxInt).DoFinally(record), 0
+		err := flux.Range(0, 3).DoFinally(record).FlatMap(func(int) flux.Flux[int] { return endless }).ForEach(ctx, func(int) error {
+			if seen++; seen == 1000 {
+				return stop(cancel)
+			}
+			return nil
+		})
+		cancel()
+		if err == nil || !strings.Contains(err.Error(), name) || seen != 1000 {
+			t.Errorf("%s: %d items, then %v", name, seen, err)
+		}
+		if !slices.Equal(ends, []error{context.Canceled, context.Canceled}) {
+			t.Errorf("%s: the inner and outer streams saw %v", name, ends)
+		}
 	}
 }

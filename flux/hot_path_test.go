@@ -46,3 +46,26 @@ func TestHotPathsAllocateNothingPerItem(t *testing.T) {
 		}
 	}
 }
+
+// The counts are of assembling and running, and the run itself takes two.
+func TestShortStreamsAllocateLittle(t *testing.T) {
+	for name, c := range map[string]struct {
+		most     float64
+		assemble func() flux.Flux[int]
+	}{
+		"Just":        {2, func() flux.Flux[int] { return flux.Just(1) }},
+		"Range":       {2, func() flux.Flux[int] { return flux.Range(0, 100) }},
+		"Map, Filter": {4, func() flux.Flux[int] { return flux.Just(1).Map(user.double).Filter(user.even) }},
+		"Concat":      {6, func() flux.Flux[int] { return flux.Concat(flux.Range(0, 5), flux.Range(5, 5)) }},
+		"Reduce":      {8, func() flux.Flux[int] { return flux.Range(0, 5).Reduce(user.plus).Flux() }},
+	} {
+		got := testing.AllocsPerRun(10, func() {
+			if err := c.assemble().ForEach(context.Background(), func(int) error { return nil }); err != nil {
+				t.Fatal(err)
+			}
+		})
+		if got > c.most {
+			t.Errorf("%s: %v allocations, want at most %v", name, got, c.most)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sluice/sluice/internal/check"
+	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
 	"github.com/sluice/sluice/scheduler"
@@ -69,7 +70,7 @@ func FirstToSucceed[T any](monos ...Mono[T]) Mono[T] {
 }
 
 // Value returns a Mono of v. A zero or nil v is a value like any other.
-func Value[T any](v T) Mono[T] { return Mono[T]{operators.Just(v)} }
+func Value[T any](v T) Mono[T] { return Mono[T]{stream.Scalar(v)} }
 
 // NoValue returns the empty Mono.
 func NoValue[T any]() Mono[T] { return Mono[T]{} }

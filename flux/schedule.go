@@ -11,7 +11,8 @@ import (
 // PublishOn runs the stages after it on s, one item at a time and in order. It
 // requests and holds up to 256 items, asks again when three quarters of them are
 // consumed, and discards the rest on cancellation. Behind a Latest stage it holds
-// one item, unless [Prefetch] says otherwise.
+// one item, unless [Prefetch] says otherwise. Right behind [Flux.SubscribeOn], it
+// first finishes a last quarter that takes only microseconds.
 func (f Flux[T]) PublishOn[_ Lazy](s scheduler.Scheduler, options ...PublishOption) Flux[T] {
 	prefetch := 0
 	for _, option := range options {

@@ -36,7 +36,7 @@ func newConnection[T any](src Source[T], config Sharing) *connection[T] {
 	run := stream.NewRun(context.Background(), &c.scope)
 	c.Init(&run, c, c)
 	c.fan.Init(&c.Pump, config.History)
-	c.turns.init(&c.Pump, scheduler.Single(scheduler.Named(config.Name)), c.idle)
+	c.turns.init(&c.Pump, scheduler.Single(scheduler.Named(config.Name)), c)
 	c.Start()
 	return c
 }

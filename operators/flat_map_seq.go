@@ -22,17 +22,17 @@ func FlatMapSeq[T, R any](src Source[T], fn func(T) iter.Seq[R]) Source[R] {
 func spreadSeqs[T, R any](src Source[T], fn func(T) iter.Seq[R]) Source[R] {
 	traits := stream.Traits{Mode: src.Traits.Mode}
 	return stream.New("FlatMapSeq", traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		s := &seqSpread[T, R]{next: out.Next()}
-		s.emit, s.pass, s.discard = s.emitRest, s.passAll, s.abandon
+		s := &seqSpread[T, R]{out: out}
+		s.emit, s.discard = s.emitRest, s.abandon
 		s.yield = func(part R) bool {
 			if s.Stopped() {
 				stream.DiscardOf[R](run).Item(part, reactive.Cancelled)
 				return false
 			}
-			s.next(part)
+			s.out.Sender()(part)
 			return !s.Stopped()
 		}
-		s.attach(run, src, fn, down)
+		s.attach(run, src, fn, stream.FuncAndBulk(func(item T) bool { return s.taker(s.emit)(item) }, s), down)
 	})
 }
 
@@ -40,14 +40,18 @@ func spreadSeqs[T, R any](src Source[T], fn func(T) iter.Seq[R]) Source[R] {
 // pulls, one value ahead, so that the end needs no demand.
 type seqSpread[T, R any] struct {
 	spread[T, iter.Seq[R]]
-	next, yield func(R) bool
-	pull        func() (R, bool)
-	stop        func()
-	ahead       R
-	hasAhead    bool
+	out      stream.Out[R]
+	yield    func(R) bool
+	pull     func() (R, bool)
+	stop     func()
+	ahead    R
+	hasAhead bool
 }
 
 func (s *seqSpread[T, R]) emitRest() (done bool) {
+	if s.Stopped() {
+		return false
+	}
 	if s.pull == nil {
 		if s.Demand() == reactive.Unbounded {
 			s.rest(s.yield)
@@ -66,17 +70,13 @@ func (s *seqSpread[T, R]) emitRest() (done bool) {
 			break
 		}
 		s.hasAhead = false
-		s.Spend(s.next(s.ahead))
+		s.Spend(s.out.Send(s.ahead))
 	}
 	return false
 }
 
-func (s *seqSpread[T, R]) passAll(items []T, c *stream.Cursor) (done bool) {
-	for done = true; done && c.More(len(items)); done = s.emitRest() {
-		c.Taken++
-		s.rest = s.fn(items[c.Taken-1])
-	}
-	return done
+func (s *seqSpread[T, R]) TakeAll(items []T, c *stream.Cursor) {
+	stream.TakeEach(items, c, s.taker(s.emit))
 }
 
 func (s *seqSpread[T, R]) abandon(reason reactive.Reason) {

@@ -13,9 +13,9 @@ func FlatMapSlice[T, R any](name string, src Source[T], fn func(T) []R) Source[R
 	traits := stream.Traits{Mode: src.Traits.Mode}
 	return stream.New(name, traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
 		s := &sliceSpread[T, R]{out: out}
-		s.emit, s.pass = s.emitRest, s.passAll
+		s.emit = func() bool { return s.emitter()() }
 		s.discard = func(reason reactive.Reason) { stream.DiscardOf[R](run).Items(s.rest[s.Taken:], reason) }
-		s.attach(run, src, fn, down)
+		s.attach(run, src, fn, stream.FuncAndBulk(func(item T) bool { return s.taker(s.emit)(item) }, s), down)
 	})
 }
 
@@ -25,20 +25,17 @@ type sliceSpread[T, R any] struct {
 	out stream.Out[R]
 }
 
-func (s *sliceSpread[T, R]) emitRest() (done bool) {
-	stream.Emit(&s.Pump, &s.out, s.rest)
-	s.rest, s.Taken = s.rest[s.Taken:], 0
-	return len(s.rest) == 0
+func (s *sliceSpread[T, R]) TakeAll(items []T, c *stream.Cursor) {
+	stream.TakeEach(items, c, s.taker(s.emitter()))
 }
 
-func (s *sliceSpread[T, R]) passAll(items []T, c *stream.Cursor) (done bool) {
-	for i := c.Taken; i < len(items) && !c.Stopped(); i++ {
-		c.Taken = i + 1
-		if s.rest = s.fn(items[i]); !s.emitRest() {
-			return false
-		}
+func (s *sliceSpread[T, R]) emitter[_ lazy]() func() (done bool) {
+	emit := stream.Emitter(&s.Pump, &s.out)
+	return func() (done bool) {
+		emit(s.rest)
+		s.rest, s.Taken = s.rest[s.Taken:], 0
+		return len(s.rest) == 0
 	}
-	return true
 }
 
 // splitting returns fn such that each part of a [reactive.Branching] item is

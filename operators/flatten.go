@@ -43,7 +43,7 @@ func Flatten[T, R any](src Source[T], fn func(T) Source[R], config Flattening) S
 				f.Wake()
 			}
 		}
-		src.Attach(run, stream.FuncAndBulk(f.take, f), f)
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool { return f.taker()(item) }, f), f)
 	})
 }
 
@@ -90,6 +90,7 @@ func (f *flatten[R]) OnEnd(end error) {
 	}
 	f.outerEnd.Set(end)
 	f.Wake()
+	f.Yield()
 }
 
 // fail stops all inputs of an unordered stage. An ordered one meets each error

@@ -43,7 +43,7 @@ func (f *flatten[R]) emitKnown(rest *unread[R]) {
 	}
 	chunk := stream.Chunk(rest.src, rest.at, f.Demand(), &f.scratch)
 	rest.emitting = true
-	stream.Emit(&f.Pump, &f.out, chunk[:min(len(chunk), rest.end-rest.at, maxSlice)])
+	stream.Emitter(&f.Pump, &f.out)(chunk[:min(len(chunk), rest.end-rest.at, maxSlice)])
 	rest.emitting = false
 	rest.at += f.Taken
 }

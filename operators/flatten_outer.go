@@ -12,13 +12,44 @@ type flattenOuter[T, R any] struct {
 	discardOuter reactive.Discard[T]
 }
 
-// take reports false for an item whose inner stream went straight through: it
+func (f *flattenOuter[T, R]) TakeAll(items []T, c *stream.Cursor) {
+	stream.TakeEach(items, c, f.taker())
+}
+
+// taker reports false for an item whose inner stream went straight through: it
 // took no place among the concurrent ones, so none has to be requested again.
-func (f *flattenOuter[T, R]) take(item T) bool {
-	src := f.fn(item)
-	if (src.Traits.Mode == stream.Sync || stream.Known(src) >= 0) && f.TryOwn() && f.passOwned(src) {
+func (f *flattenOuter[T, R]) taker[_ lazy]() func(T) bool {
+	send := f.out.Sender()
+	return func(item T) bool {
+		src := f.fn(item)
+		if !f.Kept() {
+			return f.place(src)
+		}
+		if value, isScalar := stream.Value(src); isScalar {
+			if f.Ready() {
+				f.Spend(send(value)) // what pass does, without the call
+				return false
+			}
+		}
+		if f.pass(src) {
+			return false
+		}
+		return f.place(src)
+	}
+}
+
+// place passes src through or adds it, and reports whether it added it.
+func (f *flatten[R]) place(src Source[R]) (added bool) {
+	switch {
+	case f.Kept() || src.Traits.Mode != stream.Sync && stream.Known(src) < 0:
+	case f.added.Load() == f.retired.Load(): // no inner stream can want the loop
+		if f.Keep() && f.failure.Load() == nil && f.pass(src) {
+			return false
+		}
+	case f.TryOwn() && f.passOwned(src):
 		return false
 	}
+	f.Yield()
 	f.add(src)
 	return true
 }
@@ -27,47 +58,6 @@ func (f *flatten[R]) passOwned(src Source[R]) (passed bool) {
 	defer f.Disown()
 	passed = true // also if it panics
 	return f.backlog.Len() == 0 && f.events.Len() == 0 && f.failure.Load() == nil && f.pass(src)
-}
-
-// TakeAll owns the loop for a whole run of items whose inner streams go straight through.
-func (f *flattenOuter[T, R]) TakeAll(items []T, c *stream.Cursor) {
-	for c.More(len(items)) {
-		if !f.ownAlone() {
-			c.Taken++
-			if f.take(items[c.Taken-1]) {
-				c.Budget--
-			}
-		} else if src, left := f.passAll(items, c); left {
-			c.Budget--
-			f.add(src)
-		}
-	}
-}
-
-// ownAlone takes the loop only if there is no inner stream, which might want it.
-func (f *flatten[R]) ownAlone() bool {
-	return f.added.Load() == f.retired.Load() && f.TryOwn()
-}
-
-func (f *flattenOuter[T, R]) passAll(outer []T, c *stream.Cursor) (none Source[R], left bool) {
-	defer f.Disown()
-	for send := f.out.Sender(); c.Taken < len(outer) && c.Budget > 0; {
-		if c.Stopped() {
-			break
-		}
-		c.Taken++
-		src := f.fn(outer[c.Taken-1])
-		if value, isScalar := stream.Value(src); isScalar {
-			if f.Ready() {
-				f.Spend(send(value)) // what pass does, without the call
-				continue
-			}
-		}
-		if !f.pass(src) {
-			return src, true
-		}
-	}
-	return none, false
 }
 
 // add makes src one of the concurrent inner streams.

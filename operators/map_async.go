@@ -46,7 +46,7 @@ func concurrently[T, R any, K comparable](src Source[T], key func(T) K, fn func(
 		m.Init(run, down, m)
 		m.calls.init(&m.Pump, &m.up, config, fn)
 		// Workers never emit, so a slow subscriber takes none of them away.
-		m.turns.init(&m.Pump, scheduler.Single(scheduler.Named(config.Name)), m.idle)
+		m.turns.init(&m.Pump, scheduler.Single(scheduler.Named(config.Name)), m)
 		if run.Probe != nil {
 			run.Gauge(m.calls.held, int(m.window()))
 		}

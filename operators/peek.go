@@ -35,20 +35,22 @@ func Peek[T any](name string, src Source[T], peeks Peeks[T]) Source[T] {
 //go:noinline
 func (peeks *Peeks[T]) open(run *stream.Run, out stream.Out[T], down stream.Down) (stream.Out[T], stream.Down) {
 	p := &peek[T]{Relay: stream.Relay{Down: down}, Peeks: peeks, run: run}
-	if peeks.Request != nil {
-		next := out.Next()
-		out = stream.Bypassed(stream.Func(func(item T) bool {
-			// A refusal is an unspoken request for one more. Here it is spoken.
-			if !next(item) && !p.unbounded.Load() {
-				p.Request(1)
-			}
-			return true
-		}), out, p.unbounded.Load)
-	}
 	if peeks.Next != nil {
-		return seen(run, out, peeks.Next, &p.flow.Passing), p
+		out = seen(run, out, peeks.Next, &p.flow.Passing)
+	} else {
+		out = stream.Watched(out, &p.flow)
 	}
-	return stream.Watched(out, &p.flow), p
+	if peeks.Request == nil {
+		return out, p
+	}
+	next := out.Next()
+	return stream.Bypassed(stream.Func(func(item T) bool {
+		// A refusal is an unspoken request for one more. Here it is spoken.
+		if !next(item) && !p.unbounded.Load() {
+			p.Request(1)
+		}
+		return true
+	}), out, p.unbounded.Load), p
 }
 
 type peek[T any] struct {

@@ -28,7 +28,7 @@ func PublishOn[T any](src Source[T], s scheduler.Scheduler, prefetch int) Source
 		p := &publishOn[T]{out: out}
 		p.Init(run, down, p)
 		p.in.Init(run, &p.Pump, prefetch)
-		p.turns.init(&p.Pump, s, p.idle)
+		p.turns.init(&p.Pump, s, p)
 		if run.Probe != nil {
 			run.Gauge(p.in.Queue.Len, prefetch)
 		}
@@ -41,7 +41,7 @@ func PublishOn[T any](src Source[T], s scheduler.Scheduler, prefetch int) Source
 		if s == scheduler.Immediate() {
 			src.Attach(run, p.in.Out(), p)
 		} else {
-			src.Attach(run, p.in.PassiveOut(&p.collector), p)
+			src.Attach(run, p.in.PassiveOut(&p.Pump, &p.collector), p)
 		}
 	})
 }
@@ -55,7 +55,7 @@ type publishOn[T any] struct {
 }
 
 func (p *publishOn[T]) OnSubscribe(up reactive.Subscription) {
-	p.in.OnSubscribe(up)
+	p.in.OnSubscribe(p.turns.baton.take(up, p.turns.scheduler))
 	p.Start()
 }
 
@@ -72,6 +72,9 @@ func (p *publishOn[T]) Drain() {
 		start := p.turns.startSlice(n)
 		if p.turns.endSlice(start, p.in.EmitRun(&p.Pump, &p.out, p.turns.slice)) {
 			return
+		}
+		if p.in.Queue.Len() > p.turns.quick {
+			p.turns.baton.pay()
 		}
 	}
 	if ended, end := p.in.Ended(); ended {

@@ -20,8 +20,7 @@ type spread[T, P any] struct {
 	fn      func(T) P
 	emit    func() (done bool) // moves rest on, as far as demand allows
 	discard func(reactive.Reason)
-	// pass takes items and emits their parts, until some are left in rest. Owner only.
-	pass func(items []T, c *stream.Cursor) (done bool)
+	passing bool // upstream is emitting rest; at its end, that means a panic
 }
 
 func (s *spread[T, P]) OnSubscribe(up reactive.Subscription) {
@@ -34,56 +33,37 @@ func (s *spread[T, P]) OnEnd(end error) {
 	if s.Stopped() {
 		s.Run.LatePanic(end)
 	}
+	if s.passing {
+		s.full.Store(true)
+		s.Finish(end)
+	}
 	s.ending.Set(end)
 	s.Wake()
+	s.Yield()
 }
 
 // attach starts the stage, once its functions are set.
-func (s *spread[T, P]) attach(run *stream.Run, src Source[T], fn func(T) P, down stream.Down) {
+func (s *spread[T, P]) attach(run *stream.Run, src Source[T], fn func(T) P, in stream.Out[T], down stream.Down) {
 	s.fn = stream.Guard(stream.DiscardOf[T](run), fn)
 	s.Init(run, down, s)
-	src.Attach(run, stream.FuncAndBulk(s.take, s), s)
+	src.Attach(run, in, s)
 }
 
-// take reports whether any parts of item are left for later.
-func (s *spread[T, P]) take(item T) (held bool) {
-	s.rest, held = s.fn(item), true
-	if !s.TryOwn() {
+// taker reports whether any parts of an item are left for later. It is compiled
+// into one loop with emit, which does what the field of that name does.
+func (s *spread[T, P]) taker[_ lazy](emit func() (done bool)) func(T) bool {
+	return func(item T) (held bool) {
+		if s.rest = s.fn(item); s.Kept() || s.Keep() {
+			s.passing = true
+			done := emit()
+			if s.passing = false; done {
+				return false
+			}
+		}
 		s.full.Store(true)
 		s.Wake()
-		return held
-	}
-	defer s.Disown()
-	defer s.keep(&held)
-	return s.Stopped() || !s.emit()
-}
-
-// TakeAll owns the loop for a whole run of items.
-func (s *spread[T, P]) TakeAll(items []T, c *stream.Cursor) {
-	for c.More(len(items)) {
-		var held bool
-		if s.TryOwn() {
-			held = s.passOwned(items, c)
-		} else {
-			c.Taken++
-			held = s.take(items[c.Taken-1])
-		}
-		if held {
-			c.Budget--
-		}
-	}
-}
-
-func (s *spread[T, P]) passOwned(items []T, c *stream.Cursor) (held bool) {
-	defer s.Disown()
-	defer s.keep(&held)
-	held = true // if pass panics
-	return !s.pass(items, c)
-}
-
-func (s *spread[T, P]) keep(held *bool) {
-	if *held {
-		s.full.Store(true)
+		s.Yield()
+		return true
 	}
 }
 

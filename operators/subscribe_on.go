@@ -22,14 +22,13 @@ func SubscribeOn[T any](src Source[T], s scheduler.Scheduler) Source[T] {
 			next := out.Next()
 			out = stream.Func(func(item T) bool { return o.count(next(item)) })
 		}
-		upstreamRun := *run
-		if upstreamRun.Seat == nil {
-			upstreamRun.Seat = new(stream.Seat)
+		if o.seated = *run; run.Seat == nil {
+			o.seated.Seat = &o.ownSeat
 		}
-		o.attach = func() { src.Attach(&upstreamRun, out, (*subscribeOnInput)(o)) }
+		o.attach = func() { src.Attach(&o.seated, out, (*subscribeOnInput)(o)) }
 		o.Init(run, o, o)
-		o.turns.init(&o.Pump, s, o.idle)
-		o.turns.slice, o.seat = firstSlice, upstreamRun.Seat
+		o.turns.init(&o.Pump, s, o)
+		o.turns.slice = firstSlice
 		o.Start()
 	})
 }
@@ -43,7 +42,8 @@ type subscribeOn struct {
 	down    stream.Down
 	up      stream.Upstream
 	mode    stream.Mode
-	seat    *stream.Seat
+	seated  stream.Run // upstream's
+	ownSeat stream.Seat
 	attach  func() // nil once called
 	asked   int64
 	due     int64       // of the slice that is out; the emitter's while pending
@@ -70,10 +70,10 @@ func (o *subscribeOn) unasked() int64 {
 func (o *subscribeOn) idle() bool { return o.attach == nil && o.unasked() == 0 }
 
 func (o *subscribeOn) Drain() {
-	if o.seat.Wanted.Load() || o.attach != nil {
-		o.turns.seat = &o.seat.Subscribing
+	if seat := o.seated.Seat; seat.Wanted.Load() || o.attach != nil {
+		o.turns.seat = &seat.Subscribing
 		o.turns.sit()
-		defer o.seat.Subscribing.Store(nil)
+		defer seat.Subscribing.Store(nil)
 	}
 	if attach := o.attach; attach != nil {
 		o.attach = nil

@@ -29,10 +29,11 @@ type pool struct {
 }
 
 type slot struct {
-	pool  *pool
-	name  string
-	first func(Worker)
-	start func() // work, bound once, so that a go statement allocates nothing
+	pool     *pool
+	name     string
+	task     func(Worker)
+	start    func() // bound once, so that a go statement allocates nothing
+	follower *slot  // of any pool: it gets this slot's goroutine when task has returned
 }
 
 func newPool(name string, limit int, options []Option) *pool {
@@ -48,17 +49,25 @@ func (p *pool) log() *slog.Logger { return cmp.Or(p.logger, slog.Default()) }
 
 func (p *pool) Schedule(task func(Worker)) {
 	check.NotNil("Schedule", "task", task != nil)
+	p.place(task).launch()
+}
+
+// ScheduleAfter is Schedule as the last act of the task that runs on w, which is
+// a pool's worker. If task gets a slot, it runs there on w's goroutine.
+func (p *pool) ScheduleAfter(w Worker, task func(Worker)) { w.slot.follower = p.place(task) }
+
+// place gives task a slot that has yet to start, or queues it and returns nil.
+func (p *pool) place(task func(Worker)) *slot {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	s := p.takeSlot()
 	if s == nil {
 		p.tasks.Push(task)
 		p.waiting.Add(1)
+		return nil
 	}
-	p.mu.Unlock()
-	if s != nil {
-		s.first = task
-		go s.start()
-	}
+	s.task = task
+	return s
 }
 
 func (p *pool) takeSlot() *slot {
@@ -72,36 +81,51 @@ func (p *pool) takeSlot() *slot {
 	}
 	p.slots++
 	s := &slot{pool: p, name: p.name + "-" + strconv.Itoa(p.slots)}
-	s.start = s.work
+	s.start = func() {
+		growStack(0)
+		s.work()
+	}
 	return s
 }
 
+// launch starts a goroutine for the slot's task. A nil slot has none.
+func (s *slot) launch() {
+	if s != nil {
+		go s.start()
+	}
+}
+
 func (s *slot) work() {
-	growStack(0)
-	task := s.first
-	s.first = nil
 	defer func() {
-		if task != nil {
+		if s != nil {
 			s.survive(recover())
 		}
 	}()
-	for watch := s.pool.watch; task != nil; task = s.pool.nextTask(s) {
-		watch.start()
-		task(Worker{s})
-		watch.stop()
+	for s != nil {
+		s.pool.watch.start()
+		s.task(Worker{s})
+		s = s.next()
 	}
+}
+
+// next ends the slot's task, and returns the slot that this goroutine serves now.
+func (s *slot) next() *slot {
+	s.pool.watch.stop()
+	follower := s.follower
+	s.task, s.follower = nil, nil
+	if !s.pool.refill(s) {
+		return follower
+	}
+	follower.launch()
+	return s
 }
 
 // survive keeps the slot going after a task that panicked or ended its goroutine.
 func (s *slot) survive(value any) {
-	s.pool.watch.stop()
 	if value != nil {
 		s.pool.logPanic(reactive.Recovered(value))
 	}
-	if task := s.pool.nextTask(s); task != nil {
-		s.first = task
-		go s.start()
-	}
+	s.next().launch()
 }
 
 func (p *pool) logPanic(err *reactive.PanicError) {
@@ -117,14 +141,15 @@ func growStack(i int) byte {
 	return room[i]
 }
 
-// nextTask returns the oldest waiting task, or frees the slot and returns nil.
-func (p *pool) nextTask(s *slot) func(Worker) {
+// refill gives the slot the oldest waiting task, or frees it and reports false.
+func (p *pool) refill(s *slot) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.tasks.Len() == 0 {
 		p.free = append(p.free, s)
-		return nil
+		return false
 	}
 	p.waiting.Add(-1)
-	return p.tasks.Pop()
+	s.task = p.tasks.Pop()
+	return true
 }

@@ -179,3 +179,43 @@ func TestBusyPipelineDoesNotBlockItsLoop(t *testing.T) {
 		log.want(t)
 	})
 }
+
+// after schedules task on s as the last act of the task that runs on w.
+func after(w scheduler.Worker, s scheduler.Scheduler, task func(scheduler.Worker)) {
+	s.(interface {
+		ScheduleAfter(scheduler.Worker, func(scheduler.Worker))
+	}).ScheduleAfter(w, task)
+}
+
+func TestHandedOverTaskKeepsItsSchedulersLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var ran journal
+		a, b := scheduler.Single(scheduler.Named("a")), scheduler.Single(scheduler.Named("b"))
+		work := func(name string) func(scheduler.Worker) {
+			return func(w scheduler.Worker) { ran.add(name, " on ", w); time.Sleep(time.Second) }
+		}
+		a.Schedule(func(w scheduler.Worker) { after(w, b, work("first")) })
+		ran.want(t, "first on b-1")
+		a.Schedule(func(w scheduler.Worker) { after(w, b, work("second")) })
+		a.Schedule(work("free"))
+		ran.want(t, "first on b-1", "free on a-1")
+		time.Sleep(time.Minute)
+		ran.want(t, "first on b-1", "free on a-1", "second on b-1")
+	})
+}
+
+func TestHandedOverTaskWaitsForNoOther(t *testing.T) {
+	for name, end := range map[string]func(){"return": func() {}, "panic": func() { panic("boom") }, "Goexit": runtime.Goexit} {
+		synctest.Test(t, func(t *testing.T) {
+			var ran, log journal
+			a, b := scheduler.Single(log.logger()), scheduler.Single()
+			a.Schedule(func(w scheduler.Worker) {
+				a.Schedule(func(scheduler.Worker) { time.Sleep(time.Second) })
+				after(w, b, func(scheduler.Worker) { ran.add(name) })
+				end()
+			})
+			ran.want(t, name)
+			time.Sleep(time.Minute)
+		})
+	}
+}

@@ -42,11 +42,16 @@ func (in *Inlet[T]) Out[_ lazy]() Out[T] {
 
 // PassiveOut is Out for a pump whose waking runs no user code. Its Drain must
 // fetch what the collector is offered.
-func (in *Inlet[T]) PassiveOut[_ lazy](collector *Collector) Out[T] {
+//
+//go:noinline
+func (in *Inlet[T]) PassiveOut[_ lazy](p *Pump, collector *Collector) Out[T] {
 	in.collector = collector
-	out := in.Out()
-	out.bulk = (*passiveInlet[T])(in)
-	return out
+	return FuncAndBulk(func(item T) bool {
+		if in.Queue.Push(item); !p.Missed() || p.Run.Probe != nil { // spares most items a call
+			p.Wake()
+		}
+		return true
+	}, (*passiveInlet[T])(in))
 }
 
 type passiveInlet[T any] Inlet[T]

@@ -109,7 +109,7 @@ func Chunk[T any](s Source[T], from int, wanted int64, scratch *[]T) []T {
 	n := int(min(int64(min(count-from, chunkSize)), wanted))
 	if cap(*scratch) < n {
 		if first, ok := any(s.value).(int); ok && first >= 0 && count <= chunkSize-first {
-			return any(firstIntegers[first+from : first+count]).([]T)
+			return any(&firstIntegers).(*[chunkSize]T)[first+from : first+count]
 		}
 		*scratch = make([]T, max(n, min(count, minChunk)))
 	}

@@ -43,18 +43,17 @@ func (l *Last[T]) Out[_ lazy](fn func(T) error, terminal *Terminal) Out[T] {
 
 // takeAll is emit with no steps before it, and so with nothing to look up per item.
 func (l *Last[T]) takeAll[_ lazy](items []T, c *Cursor) {
-	fn, from := l.fn, c.Taken
-	items = items[:from+int(min(int64(len(items)-from), c.Budget))]
-	for i := from; i < len(items); i++ {
+	fn := l.fn
+	for i, item := range items[:min(int64(len(items)), c.Budget)] {
 		if c.stopped.Load() {
 			break
 		}
 		c.Taken = i + 1
-		if err := fn(items[i]); err != nil {
+		if err := fn(item); err != nil {
 			l.terminal.Fail(err)
 		}
 	}
-	c.Budget -= int64(c.Taken - from)
+	c.Budget -= int64(c.Taken)
 }
 
 // Mapped returns an Out that sends fn's results to out.
@@ -176,7 +175,8 @@ func (o Out[T]) Next[_ lazy]() func(T) bool {
 	return func(item T) bool { return kept.Sender()(item) }
 }
 
-// emit sends items, one through all steps before the next, while c allows.
+// emit sends items, one through all steps before the next, while c allows. It
+// has taken none so far.
 func (o *Out[T]) emit[_ lazy](items []T, c *Cursor) {
 	switch {
 	case o.bulk != nil:

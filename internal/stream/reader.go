@@ -41,10 +41,26 @@ func (r *reader[T]) emit[_ lazy]() (done bool) {
 			r.chunk = Chunk(r.src, r.read, int64(max(minChunk, count/16)), &r.scratch) // a longer one would not pay
 			r.read += len(r.chunk)
 		}
-		budget := s.requested.Less(s.used)
-		s.Taken, s.Budget = 0, budget
-		r.out.emit(r.chunk, &s.Cursor)
-		s.used += budget - s.Budget
+		if budget := s.requested.Less(s.used); budget > 1 || r.out.bulk != nil {
+			s.Taken, s.Budget = 0, budget
+			r.out.emit(r.chunk, &s.Cursor)
+			s.used += budget - s.Budget
+		} else {
+			r.trickle()
+		}
 	}
 	return true
+}
+
+// trickle emits from the chunk for as long as items are requested one at a time.
+func (r *reader[T]) trickle[_ lazy]() {
+	s, send := r.solo, r.out.Sender()
+	for s.Taken = 0; s.Taken < len(r.chunk); {
+		if s.requested.Load()-s.used != 1 || s.Stopped() {
+			return
+		}
+		if s.Taken++; send(r.chunk[s.Taken-1]) {
+			s.used++
+		}
+	}
 }

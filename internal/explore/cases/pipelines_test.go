@@ -195,7 +195,23 @@ func TestTerminalStopsBeforeTheNextItem(t *testing.T) {
 	search(t, "a failure and a cancellation", explore.All, func() func() error {
 		w, end := new(world), new(forEach)
 		end.Open(context.Background(), nil, "ForEach")
-		explore.Go(func() { operators.Range(0, 2).Attach(&end.Run, new(stream.Last[int]).Out(w.failOn(0), &end.Terminal), end) })
+		explore.Go(func() {
+			operators.Range(0, 2).Attach(&end.Run, new(stream.Last[int]).Out(w.failOn(0), &end.Terminal), end)
+		})
+		explore.Go(end.Cancel)
+		return func() error { return w.broken }
+	})
+}
+
+// The same, where FlatMap leaves the emitting to an inner stream.
+func TestTerminalStopsADirectInnerStream(t *testing.T) {
+	twice := func(c explore.Case) (int, error) { return explore.Preempted(2, c) }
+	search(t, "a failure and a cancellation", twice, func() func() error {
+		w, end := new(world), new(forEach)
+		end.Open(context.Background(), nil, "ForEach")
+		inner := operators.Map(operators.Range(0, 2), func(item int) int { return item })
+		flat := operators.Merge([]operators.Source[int]{inner}, operators.Flattening{Name: "Merge", Concurrency: 1, Prefetch: 1})
+		explore.Go(func() { flat.Attach(&end.Run, new(stream.Last[int]).Out(w.failOn(0), &end.Terminal), end) })
 		explore.Go(end.Cancel)
 		return func() error { return w.broken }
 	})

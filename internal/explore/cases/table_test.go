@@ -54,6 +54,24 @@ var pipelines = map[string]pipeline{
 		s := scheduler.Single()
 		return w.pulled(0, 3).ConcatMap(w.inner).SubscribeOn(s).PublishOn(s, flux.Prefetch(2))
 	}},
+	"SubscribeOn/baton": {ordered: true, build: func(w *world) ints {
+		return w.pulled(0, 9).SubscribeOn(scheduler.Single()).PublishOn(scheduler.Single(), flux.Prefetch(4))
+	}},
+	"SubscribeOn/baton, one slot": {ordered: true, build: func(w *world) ints {
+		s := scheduler.Single()
+		return w.pulled(0, 5).SubscribeOn(s).PublishOn(s, flux.Prefetch(1))
+	}},
+	"Range": {ordered: true, build: func(w *world) ints { return w.pulled(0, 4) }},
+	"Last":  {lossy: true, build: func(w *world) ints { return w.in(0, 3).Last().Flux() }},
+	"FlatMap/kept": {ordered: true, build: func(w *world) ints {
+		return w.in(0, 5).FlatMap(func(item int) ints { return flux.Just(item) }, flux.Ordered())
+	}},
+	"FlatMap/direct": {lossy: true, build: func(w *world) ints {
+		return w.in(0, 2).FlatMap(func(item int) ints {
+			w.used = append(w.used, item)
+			return w.pulled(10*(item+1), 2)
+		}).Last().Flux()
+	}},
 	"SubscribeOn/TryMap": {ordered: true, lossy: true, build: func(w *world) ints {
 		check := w.failOn(0)
 		return w.pulled(0, 4).SubscribeOn(scheduler.Immediate()).TryMap(func(item int) (int, error) { return item, check(item) })
@@ -103,7 +121,7 @@ var pipelines = map[string]pipeline{
 	"GroupBy/leaving": {lossy: true, build: func(w *world) ints {
 		return w.in(0, 5).GroupBy(even).FlatMap(func(g flux.Group[bool, int]) ints { return hop(g.Flux).Take(1) })
 	}},
-	"Parallel":       {build: func(w *world) ints { return w.in(0, 4).Parallel(2, func(rail ints) ints { return rail }) }},
+	"Parallel": {build: func(w *world) ints { return w.in(0, 4).Parallel(2, func(rail ints) ints { return rail }) }},
 	"Parallel/runs": {build: func(w *world) ints {
 		w.emitted = append(w.emitted, 0, 1, 2, 3, 4, 5, 6)
 		return flux.Just(0, 1, 2, 3, 4, 5, 6).Parallel(2, func(rail ints) ints { return rail })
