@@ -12,8 +12,9 @@ import (
 type batch[T any] struct {
 	part[T]
 	cells
-	bytes int
-	since time.Time
+	bytes    int
+	lastText int // the size of the text when the batch was last used
+	since    time.Time
 }
 
 // A part is some of a batch's rows, in order, each beside its item.
@@ -37,6 +38,9 @@ type cells struct {
 }
 
 func (b *batch[T]) add(item ack.Envelope[T], d *draft) {
+	if b.text == nil {
+		b.text = make([]byte, 0, b.lastText+b.lastText/16)
+	}
 	b.items = append(b.items, item)
 	b.rows = append(b.rows, batchRow{d.shape, len(b.values), d.key})
 	for _, column := range d.shape.params {
@@ -53,7 +57,7 @@ func (b *batch[T]) add(item ack.Envelope[T], d *draft) {
 func (b *batch[T]) reset() {
 	clear(b.items)
 	b.items, b.rows, b.values, b.bytes = b.items[:0], b.rows[:0], b.values[:0], 0
-	b.text = make([]byte, 0, len(b.text)+len(b.text)/16)
+	b.text, b.lastText = nil, len(b.text)
 }
 
 // group splits rows into runs of one shape that, written one after the other,

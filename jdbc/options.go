@@ -45,8 +45,8 @@ func (c *config) fit(t *Table) {
 	}
 }
 
-// heldBatches returns how many batches a run may hold. A source delivers one
-// partition at a time, so lanes that own partitions need more to stay busy.
+// heldBatches returns how many batches of rows a run may hold. A source delivers
+// one partition at a time, so lanes that own partitions need more to stay busy.
 func (c *config) heldBatches() int {
 	if c.byPartition && c.writers > 1 {
 		return 4 * c.writers

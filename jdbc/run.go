@@ -61,7 +61,7 @@ func newRun[T any](ctx context.Context, w *Writer[T], acks bool) (*run[T], error
 	r.shapes = newShapes(table, r.config)
 	batches := int64(r.config.heldBatches())
 	r.maxRows = int(min(batches*int64(r.config.batchRows), math.MaxInt32/2))
-	r.maxBytes = int(min(batches*int64(r.config.batchBytes), math.MaxInt32/2))
+	r.maxBytes = int(min(2*int64(r.config.writers)*int64(r.config.batchBytes), math.MaxInt32/2))
 	r.changed = make(bell, 1)
 	for range r.config.writers {
 		r.lanes = append(r.lanes, &lane[T]{run: r, wake: make(bell, 1), shortcuts: newShortcuts(table, r.config)})
