@@ -150,7 +150,8 @@ func (s *storm) feed(broker *testenv.Broker, topic string) (stop func()) {
 func (s *storm) startMember(member int) {
 	for _, g := range s.groups {
 		g.members[member] = g.run(s.t, "copy", "--dsn", g.db.Via(g.proxy),
-			"--session-timeout", stormSession.String(), "--batch-wait=100ms")
+			"--session-timeout", stormSession.String(), "--batch-wait=100ms",
+			"--batch-rows=16") // so that the backlog after a fault brings in the second writer
 	}
 	// A copy that finds a server down as it starts gives up, as it should.
 	for _, g := range s.groups {
