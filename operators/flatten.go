@@ -62,6 +62,7 @@ type flatten[R any] struct {
 
 	added, retired atomic.Int64
 
+	values queue.SPSC[R]         // of scalar inners that wait for demand, and came before any other
 	events queue.MPSC[*inner[R]] // marked inners that the owner has yet to see
 	spare  queue.SPSC[*inner[R]] // retired ones, back to the outer side
 
@@ -110,12 +111,13 @@ func (f *flatten[R]) fail(err error) {
 func (f *flatten[R]) Drain() {
 	failure := f.failure.Load()
 	outerEnded, outerEnd := f.outerEnd.Get()
-	for f.takeEvents(); f.backlog.Len() > 0 && !f.Stopped() && f.serveOldest(); f.takeEvents() {
+	for f.takeEvents(); !f.Stopped() && f.serveOldest(); f.takeEvents() {
 		if f.backlog.Len() > 0 {
 			f.Pay()
 		}
 	}
 	switch {
+	case f.values.Len() > 0:
 	case failure != nil && f.backlog.Len() == 0:
 		f.Finish(*failure)
 	case outerEnded && f.added.Load() == f.retired.Load() && f.failure.Load() == nil: // one may have come since
@@ -139,8 +141,17 @@ func (f *flatten[R]) takeEvents() {
 	}
 }
 
-// serveOldest moves the first inner of the backlog on, and reports whether it could.
+// serveOldest moves the values or the first inner of the backlog on, and reports
+// whether it could.
 func (f *flatten[R]) serveOldest() bool {
+	if f.values.Len() > 0 {
+		n := stream.EmitFrom(&f.values, &f.Pump, &f.out, maxSlice)
+		f.Owe(&f.outer, int64(n))
+		return n > 0
+	}
+	if f.backlog.Len() == 0 {
+		return false
+	}
 	in := *f.backlog.At(0)
 	if !f.Ordered {
 		if !f.Ready() {
@@ -210,6 +221,9 @@ func (f *flatten[R]) Halt() {
 
 func (f *flatten[R]) Release(reason reactive.Reason) {
 	f.releaseKnown(&f.passing, reason)
+	if f.values.Len() > 0 {
+		stream.DiscardAll(&f.values, stream.DiscardOf[R](f.Run), reason)
+	}
 	for f.backlog.Len() > 0 {
 		f.backlog.Pop().release(reason)
 	}

@@ -52,6 +52,10 @@ func (in *inner[R]) attach() {
 		in.src.Attach(f.Run, stream.Func(in.pull), in)
 		return
 	}
+	if f.Concurrency == 1 && !f.Detached {
+		in.src.Attach(f.Run, in.KeepingOut(&f.Pump, &f.out, in), in)
+		return
+	}
 	run := f.Run
 	if f.Ordered && f.Concurrency > 1 {
 		run = stream.NewTurn(&f.Pump, f.added.Load())
@@ -83,7 +87,7 @@ func (in *inner[R]) Onward() (*stream.Pump, *stream.Out[R]) {
 // Clear implements [stream.Through].
 func (in *inner[R]) Clear() bool {
 	f := in.parent
-	return in.Queue.Len() == 0 && (!f.Ordered || f.backlog.Len() > 0 && *f.backlog.At(0) == in)
+	return in.Queue.Len() == 0 && (!f.Ordered || f.values.Len() == 0 && f.backlog.Len() > 0 && *f.backlog.At(0) == in)
 }
 
 // Wake tells the parent of a new item, or of the end.

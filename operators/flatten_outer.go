@@ -38,11 +38,15 @@ func (f *flattenOuter[T, R]) taker[_ lazy]() func(T) bool {
 	}
 }
 
-// place passes src through or adds it, and reports whether it added it.
-func (f *flatten[R]) place(src Source[R]) (added bool) {
+// place passes src through or holds it, and reports whether it holds it.
+func (f *flatten[R]) place(src Source[R]) (held bool) {
+	count := stream.Known(src)
+	alone := f.added.Load() == f.retired.Load() // so nobody else can want the loop
 	switch {
-	case f.Kept() || src.Traits.Mode != stream.Sync && stream.Known(src) < 0:
-	case f.added.Load() == f.retired.Load(): // no inner stream can want the loop
+	case count == 0:
+		return false
+	case f.Kept() || count < 0 && src.Traits.Mode != stream.Sync || f.values.Len() > 0:
+	case alone:
 		if f.Keep() && f.failure.Load() == nil && f.pass(src) {
 			return false
 		}
@@ -50,7 +54,11 @@ func (f *flatten[R]) place(src Source[R]) (added bool) {
 		return false
 	}
 	f.Yield()
-	f.add(src)
+	if value, isScalar := stream.Value(src); !isScalar || !alone {
+		f.add(src)
+	} else if f.values.Push(value); f.values.Len() == 1 { // else the owner has yet to take an older one
+		f.Wake()
+	}
 	return true
 }
 

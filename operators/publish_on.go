@@ -39,7 +39,7 @@ func PublishOn[T any](src Source[T], s scheduler.Scheduler, prefetch int) Source
 			run = &unseated
 		}
 		if s == scheduler.Immediate() {
-			src.Attach(run, p.in.Out(), p)
+			src.Attach(run, p.in.KeepingOut(&p.Pump, &p.out, &p.in), p)
 		} else {
 			src.Attach(run, p.in.PassiveOut(&p.Pump, &p.collector), p)
 		}

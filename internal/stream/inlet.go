@@ -18,6 +18,10 @@ type Inlet[T any] struct {
 	prefetch  int
 	collector *Collector
 	due       int // items to consume before the next request
+
+	// For upstream, under KeepingOut.
+	kept    *Pump
+	passing bool
 }
 
 // Init prepares the inlet, which calls waker after each item and at the end.
@@ -38,6 +42,36 @@ func (in *Inlet[T]) Out[_ lazy]() Out[T] {
 		in.waker.Wake()
 		return true
 	}, in)
+}
+
+// KeepingOut is Out for the only input that has items for p, which emits them to
+// out. While there is demand, they skip the queue, as under [Pump.Keep].
+//
+//go:noinline
+func (in *Inlet[T]) KeepingOut[_ lazy](p *Pump, out *Out[T], bulk Bulk[T]) Out[T] {
+	return FuncAndBulk(func(item T) bool {
+		if in.kept == nil && in.Queue.Len() == 0 && p.TryOwn() {
+			in.kept = p
+		}
+		if in.kept == nil || !p.Ready() {
+			in.Queue.Push(item)
+			in.wake()
+			return true
+		}
+		in.passing = true
+		p.Spend(out.Sender()(item))
+		in.passing = false
+		in.Consumed(1)
+		return true
+	}, bulk)
+}
+
+func (in *Inlet[T]) wake[_ lazy]() {
+	in.waker.Wake()
+	if p := in.kept; p != nil {
+		in.kept = nil
+		p.Disown()
+	}
 }
 
 // PassiveOut is Out for a pump whose waking runs no user code. Its Drain must
@@ -62,7 +96,7 @@ func (in *passiveInlet[T]) TakeAll(items []T, c *Cursor) { (*Inlet[T])(in).TakeA
 // TakeAll implements [Bulk].
 func (in *Inlet[T]) TakeAll(items []T, c *Cursor) {
 	in.Queue.PushAll(TakeUpTo(c, items, len(items)))
-	in.waker.Wake()
+	in.wake()
 }
 
 // OnSubscribe implements [Down].
@@ -73,8 +107,11 @@ func (in *Inlet[T]) OnSubscribe(up reactive.Subscription) {
 
 // OnEnd implements [Down].
 func (in *Inlet[T]) OnEnd(end error) {
+	if in.passing {
+		in.kept.Finish(end) // a panic downstream
+	}
 	in.ending.Set(end)
-	in.waker.Wake()
+	in.wake()
 }
 
 // Ended reports whether upstream has ended and its items are all consumed.
@@ -115,22 +152,30 @@ func (in *Inlet[T]) EmitRun[_ lazy](p *Pump, out *Out[T], limit int) int {
 
 // EmitQueued is EmitRun for an owner that makes the requests itself.
 func (in *Inlet[T]) EmitQueued[_ lazy](p *Pump, out *Out[T], limit int) int {
-	run := in.Queue.Peek()
+	return EmitFrom(&in.Queue, p, out, limit)
+}
+
+// EmitFrom emits one run of at most limit items, and returns how many. Owner only.
+func EmitFrom[T any](q *queue.SPSC[T], p *Pump, out *Out[T], limit int) int {
+	run := q.Peek()
 	if len(run) == 0 || !p.Ready() {
 		return 0
 	}
 	if p.Run.Probe != nil {
 		limit = 1 // keeps the queue's depth exact for the observer
 	}
-	defer func() { in.Queue.Drop(run[:p.Taken]) }() // an item that panics was handed over
+	defer func() { q.Drop(run[:p.Taken]) }() // an item that panics was handed over
 	Emit(p, out, run[:min(len(run), limit)])
 	return p.Taken
 }
 
 // Release discards the queued items.
-func (in *Inlet[T]) Release(reason reactive.Reason) {
-	for run := in.Queue.Peek(); len(run) > 0; run = in.Queue.Peek() {
-		in.Discard.Items(run, reason)
-		in.Queue.Drop(run)
+func (in *Inlet[T]) Release(reason reactive.Reason) { DiscardAll(&in.Queue, in.Discard, reason) }
+
+// DiscardAll empties q. Consumer only.
+func DiscardAll[T any](q *queue.SPSC[T], discard reactive.Discard[T], reason reactive.Reason) {
+	for run := q.Peek(); len(run) > 0; run = q.Peek() {
+		discard.Items(run, reason)
+		q.Drop(run)
 	}
 }

@@ -66,6 +66,16 @@ var pipelines = map[string]pipeline{
 	"FlatMap/kept": {ordered: true, build: func(w *world) ints {
 		return w.in(0, 5).FlatMap(func(item int) ints { return flux.Just(item) }, flux.Ordered())
 	}},
+	"FlatMap/values": {ordered: true, build: func(w *world) ints {
+		return w.in(0, 6).FlatMap(func(item int) ints {
+			if item == 3 {
+				w.used = append(w.used, item)
+				return w.in(item, 1)
+			}
+			return flux.Just(item)
+		}, flux.Ordered(), flux.Concurrency(4))
+	}},
+	"LimitRate": {ordered: true, build: func(w *world) ints { return w.in(0, 6).LimitRate(2) }},
 	"FlatMap/direct": {lossy: true, build: func(w *world) ints {
 		return w.in(0, 2).FlatMap(func(item int) ints {
 			w.used = append(w.used, item)
