@@ -37,7 +37,7 @@ func passOnBodies(p *stream.Pump, up *stream.Upstream, ending *stream.Ending, c 
 	lock.Lock()
 	flag.Store(up.Cancelled() || solo.Ready() || c.Offered() || stream.IsFailure(end) || loop.Enter() || loop.TryEnter() || loop.Leave())
 	flag.CompareAndSwap(flag.Load(), count.CompareAndSwap(count.Add(1), count.Load()))
-	count.Store(0)
+	count.Store(count.Swap(0))
 	pointer.Store(pointer.Load())
 	lock.Unlock()
 	mu.Unlock()

@@ -3,6 +3,7 @@ package flux_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -123,4 +124,23 @@ func TestThinningTimelines(t *testing.T) {
 			}).ExpectComplete().Verify(t)
 		},
 	})
+}
+
+// Real time, so that the timer takes batches while upstream is adding to them.
+func TestBufferTimeoutRacesWithItsTimer(t *testing.T) {
+	const n = 200_000
+	next := 0
+	err := flux.Range(0, n).Map(unchanged).BufferTimeout(1000, time.Microsecond).ForEach(t.Context(), func(batch []int) error {
+		for _, item := range batch {
+			if item != next {
+				return fmt.Errorf("got item %d, want %d", item, next)
+			}
+			next++
+		}
+		_ = append(batch, -1) // must not reach the slot that upstream writes
+		return nil
+	})
+	if err != nil || next != n {
+		t.Fatalf("got %d of %d items, and %v", next, n, err)
+	}
 }

@@ -16,18 +16,14 @@ const unsizedRoom = 16
 func BufferCut[T any, S ~[]T](src Source[T], rule Rule[T], config Cutting) Source[S] {
 	return stream.New(config.Name, modeOf(src.Traits), func(run *stream.Run, out stream.Out[S], down stream.Down) {
 		b := &cutBuffer[T, S]{size: config.Size, room: min(cmp.Or(config.Size, unsizedRoom), 4*unsizedRoom), out: out}
-		b.init(run, down, b, b.add)
-		if rule != nil {
+		b.init(run, down, b, func(item T) bool { return b.adder()(item) })
+		if b.alone = config.MaxWait == 0 && config.Boundary == nil; rule != nil {
 			b.judge = rule()
-		}
-		b.pulling = src.Traits.Mode == stream.Sync && config.MaxWait == 0 && config.Boundary == nil
-		if rule == nil {
-			b.keep = b.store
-		} else if b.pulling {
-			b.keep = b.fill
+		} else {
+			b.hold = b.store
 		}
 		b.deadline.open(&b.Pump, config)
-		b.attach(src)
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool { return b.taker(b.adder(), false)(item) }, b), b)
 	})
 }
 
@@ -42,12 +38,39 @@ type cutBuffer[T any, S ~[]T] struct {
 	batch      S
 	over       bool // the rule has failed, or the boundary has ended
 	end        error
-	judged     bool // fill has judged the next item
-	verdict    cut
+	judging    bool // outside the rule, this means that it panicked
+	judged     T
 }
 
-func (b *cutBuffer[T, S]) add(item T) (used bool) {
-	switch b.where(item) {
+func (b *cutBuffer[T, S]) TakeAll(items []T, c *stream.Cursor) { b.runTaker(b.adder())(items, c) }
+
+func (b *cutBuffer[T, S]) adder[_ lazy]() func(T) bool {
+	return func(item T) (used bool) {
+		where := cutNot
+		if b.over {
+			b.discard.Item(item, stream.ReasonFor(b.end))
+			return false
+		}
+		if b.judge != nil {
+			var err error
+			b.judged, b.judging = item, true
+			if where, err = b.judge(item, b.batch == nil); err != nil {
+				b.misjudged(err)
+				return false
+			}
+			b.judging = false
+		}
+		if where != cutNot || b.batch == nil || len(b.batch)+1 == b.size {
+			return b.addAtEdge(item, where)
+		}
+		b.batch = append(b.batch, item)
+		return false
+	}
+}
+
+// addAtEdge takes an item that begins or ends a batch.
+func (b *cutBuffer[T, S]) addAtEdge(item T, where cut) (used bool) {
+	switch where {
 	case cutNot:
 		return b.push(item) && b.out.Send(b.take())
 	case cutAfter:
@@ -60,25 +83,10 @@ func (b *cutBuffer[T, S]) add(item T) (used bool) {
 		}
 		return b.out.Send(batch)
 	}
-	if b.over {
-		b.discard.Item(item, stream.ReasonFor(b.end))
-		return false
-	}
 	b.discard.Item(item, reactive.Filtered)
 	return b.batch != nil && b.out.Send(b.take())
 }
 
-func (b *cutBuffer[T, S]) where(item T) cut {
-	if !b.judged && !b.over && b.judge != nil {
-		b.fill([]T{item}, nil)
-	}
-	if b.judged = false; b.over {
-		return cutOut
-	}
-	return b.verdict
-}
-
-// store is fill with no rule.
 func (b *cutBuffer[T, S]) store(items []T, c *stream.Cursor) {
 	if b.batch != nil && !b.over {
 		b.batch = keepShortOf(cmp.Or(b.size, math.MaxInt), b.batch, items, c)
@@ -92,31 +100,19 @@ func keepShortOf[T any, S ~[]T](size int, batch S, items []T, c *stream.Cursor) 
 	return append(batch, items[c.Taken-n:c.Taken]...)
 }
 
-// fill judges the items from the cursor on, and keeps them until one would begin
-// or end a batch. With no cursor it judges the first, and keeps none.
-func (b *cutBuffer[T, S]) fill(items []T, c *stream.Cursor) {
-	returned := false
-	var err error
-	defer func() { // the partial batch must go out before the error
-		if !returned {
-			err = reactive.Recovered(recover())
-		}
-		if err != nil {
-			b.stop(err)
-		}
-	}()
-	if c != nil {
-		items = items[c.Taken:]
+// misjudged ends the stream with the rule's error or panic, after the partial batch.
+func (b *cutBuffer[T, S]) misjudged(err error) {
+	b.judging = false
+	b.stop(err)
+	b.discard.Item(b.judged, reactive.Failed)
+}
+
+func (b *cutBuffer[T, S]) OnEnd(end error) {
+	if b.inPass && b.judging {
+		b.inPass = false
+		b.misjudged(end)
 	}
-	for _, item := range items {
-		b.verdict, err = b.judge(item, b.batch == nil)
-		if b.judged = b.verdict != cutNot || err != nil || c == nil || b.batch == nil || len(b.batch)+1 == b.size || c.Stopped(); b.judged {
-			break
-		}
-		b.batch = append(b.batch, item)
-		c.Taken++
-	}
-	returned = true
+	b.passage.OnEnd(end)
 }
 
 func (b *cutBuffer[T, S]) stop(end error) {
@@ -143,6 +139,11 @@ func (b *cutBuffer[T, S]) take() S {
 }
 
 func (b *cutBuffer[T, S]) Drain() {
+	defer func() {
+		if b.judging {
+			b.misjudged(reactive.Recovered(recover()))
+		}
+	}()
 	ended, end := b.flow()
 	if gone, why := b.deadline.poll(); gone && !b.over && !ended {
 		b.stop(why)

@@ -18,7 +18,7 @@ func BufferSliding[T any, S ~[]T](src Source[T], n, step int) Source[S] {
 	return stream.New("BufferSliding", modeOf(src.Traits), func(run *stream.Run, out stream.Out[S], down stream.Down) {
 		b := &slidingBuffer[T, S]{size: n, step: step, out: out}
 		b.init(run, down, b, b.add)
-		b.pulling, b.keep = src.Traits.Mode == stream.Sync, b.fill
+		b.alone, b.hold = true, b.fill
 		b.attach(src)
 	})
 }

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/internal/check"
@@ -16,12 +17,17 @@ func BufferTimeout[T any, S ~[]T](src Source[T], n int, maxWait time.Duration) S
 	check.Positive("BufferTimeout", "maxWait", maxWait)
 	traits := stream.Traits{Mode: min(src.Traits.Mode, stream.Pulled)}
 	return stream.New("BufferTimeout", traits, func(run *stream.Run, out stream.Out[S], down stream.Down) {
-		b := &timedBuffer[T, S]{size: n, room: min(n, firstBatch), maxWait: maxWait, out: out}
+		b := &timedBuffer[T, S]{size: n, room: min(n, firstBatch), maxWait: maxWait, out: out, clock: newClock()}
 		b.Init(run, down, b)
 		if run.Probe != nil {
 			run.Gauge(b.depth, n)
 		}
 		src.Attach(run, stream.FuncAndBulk(func(item T) bool {
+			if n := b.count.Load(); n > 0 && n < int64(len(b.slots)) {
+				if b.slots[n] = item; b.count.CompareAndSwap(n, n+1) {
+					return true
+				}
+			}
 			b.add(item)
 			return true
 		}, b), b)
@@ -37,11 +43,16 @@ type timedBuffer[T any, S ~[]T] struct {
 	maxWait time.Duration
 	out     stream.Out[S]
 
+	// An item that neither begins nor ends a batch needs no lock. Upstream writes it
+	// to the next slot and then counts it, which fails if the batch was taken meanwhile.
+	count atomic.Int64
+	slots S // upstream's own view of batch
+
 	mu    sync.Mutex
-	batch S
+	batch S // count is its length
 	room  int
-	since time.Time
-	alarm stream.Alarm
+	due   time.Duration
+	clock clock
 }
 
 func (b *timedBuffer[T, S]) OnSubscribe(up reactive.Subscription) {
@@ -59,12 +70,17 @@ func (b *timedBuffer[T, S]) add(items ...T) {
 	if b.batch == nil {
 		b.batch = make(S, 0, max(b.room, len(items)))
 		if len(items) < b.size {
-			b.since = time.Now()
-			b.alarm.Set(&b.Pump, b.maxWait)
+			now := b.clock.now()
+			b.due = later(now, b.maxWait)
+			b.clock.wakeBy(&b.Pump, now, b.due)
 		}
 	}
-	b.batch = append(b.batch, items...)
+	b.batch = append(b.batch[:b.depth()], items...)
+	b.count.Store(int64(len(b.batch)))
 	full := len(b.batch) == b.size
+	if b.slots = nil; !full {
+		b.slots = b.batch[:min(cap(b.batch), b.size-1)]
+	}
 	b.mu.Unlock()
 	if full {
 		b.Wake()
@@ -97,20 +113,16 @@ func (b *timedBuffer[T, S]) Drain() {
 func (b *timedBuffer[T, S]) take(force bool) S {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	batch := b.batch
-	if batch == nil || !force && len(batch) < b.size && time.Since(b.since) < b.maxWait {
+	if b.batch == nil || !force && b.depth() < b.size && !b.clock.reached(&b.Pump, b.due) {
 		return nil
 	}
-	b.alarm.Stop(&b.Pump)
-	b.batch, b.room = nil, len(batch)
+	n := int(b.count.Swap(0))
+	batch := b.batch[:n:n] // upstream may be writing to the next slot
+	b.batch, b.room = nil, n
 	return batch
 }
 
-func (b *timedBuffer[T, S]) depth() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.batch)
-}
+func (b *timedBuffer[T, S]) depth() int { return int(b.count.Load()) }
 
 func (b *timedBuffer[T, S]) Halt() { b.up.Cancel() }
 
@@ -118,4 +130,7 @@ func (b *timedBuffer[T, S]) Release(reason reactive.Reason) {
 	if batch := b.take(true); batch != nil {
 		stream.DiscardOf[T](b.Run).Items(batch, reason)
 	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.clock.Stop(&b.Pump)
 }

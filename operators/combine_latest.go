@@ -114,6 +114,14 @@ func (c *combiner) Drain() {
 	}
 }
 
+// clear reports whether an item that has just come is the next, and is wanted.
+func (c *combiner) clear() bool {
+	return !c.due && c.current.items == 0 && c.arrivals.Len() == 0 && c.Ready()
+}
+
+// lone reports whether all inputs but one have ended.
+func (c *combiner) lone() bool { return c.finished == len(c.all)-1 }
+
 func (c *combiner) depth() (items int) {
 	for _, in := range c.all {
 		items += in.depth()
@@ -139,16 +147,45 @@ type latestInput[T any] struct {
 	newest   T
 	has      bool
 	since    int64 // the combiner's count of results when newest came
+
+	// These are upstream's.
+	owning  bool // it has the loop, which it keeps between items if it is the last input
+	passing bool // at its end, this means a panic
 }
 
 func (in *latestInput[T]) open(c *combiner, src Source[T]) {
 	in.combiner, c.all = c, append(c.all, in)
 	in.Init(c.Run, in, prefetchFor(src.Traits, c.prefetch))
 	unacked("CombineLatest", src).Attach(c.Run, stream.FuncAndBulk(func(item T) bool {
-		in.Queue.Push(item)
-		in.arrive(1)
+		if in.owning = in.owning || c.TryOwn(); !in.owning || !c.clear() {
+			in.Queue.Push(item)
+			in.arrive(1)
+			return true
+		}
+		in.passing = true
+		if in.adopt(item) {
+			c.Spend(c.emit())
+		}
+		in.passing = false
+		if in.Consumed(1); !c.lone() {
+			in.yield()
+		}
 		return true
 	}, in), in)
+}
+
+func (in *latestInput[T]) yield() {
+	if in.owning {
+		in.owning = false
+		in.combiner.Disown()
+	}
+}
+
+func (in *latestInput[T]) OnEnd(end error) {
+	if in.passing {
+		in.combiner.Abort(end)
+	}
+	in.Inlet.OnEnd(end)
 }
 
 // TakeAll implements [stream.Bulk].
@@ -165,6 +202,7 @@ func (in *latestInput[T]) Wake() { in.arrive(0) }
 func (in *latestInput[T]) arrive(items int) {
 	in.combiner.arrivals.Push(arrival{in, items})
 	in.combiner.Wake()
+	in.yield()
 }
 
 func (in *latestInput[T]) depth() int { return in.Queue.Len() }
@@ -179,13 +217,22 @@ func (in *latestInput[T]) takeEnd() {
 func (in *latestInput[T]) takeItem() {
 	c := in.combiner
 	item, _ := in.Pop()
+	if c.due = in.adopt(item); c.lone() {
+		c.Owe(&in.Upstream, in.Count(1)) // so that its items find the loop free
+	} else {
+		in.Consumed(1)
+	}
+}
+
+// adopt makes item the newest, and reports whether that calls for a result.
+func (in *latestInput[T]) adopt(item T) bool {
+	c := in.combiner
 	if !in.has {
 		c.heard++
 	}
 	in.forget(reactive.Filtered)
 	in.newest, in.has, in.since = item, true, c.emitted
-	c.due = c.heard == len(c.all)
-	in.Consumed(1)
+	return c.heard == len(c.all)
 }
 
 // forget discards the newest item if it was in no result.

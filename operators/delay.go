@@ -20,9 +20,7 @@ func Delay[T any](name string, src Source[T], d time.Duration, prefetch int) Sou
 		p.due = func() time.Duration { return in.dues.Peek()[0].at }
 		p.emitting = in.emitting
 		src.Attach(run, stream.FuncAndBulk(func(item T) bool {
-			in.dues.Push(dueRun{later(p.clock.now(), d), 1})
-			p.in.Queue.Push(item)
-			p.Wake()
+			in.take(item)
 			return true
 		}, in), p)
 	})
@@ -40,12 +38,29 @@ type dueRun struct {
 	items int
 }
 
+func (d *delayed[T]) take(item T) {
+	p := d.paced
+	now := p.clock.now()
+	due := later(now, d.by)
+	if p.clear() {
+		if p.now = now; p.reached(due) {
+			p.pass(item)
+			return
+		}
+	}
+	d.dues.Push(dueRun{due, 1})
+	p.queue(item)
+}
+
 // TakeAll implements [stream.Bulk].
 func (d *delayed[T]) TakeAll(items []T, c *stream.Cursor) {
-	if run := stream.TakeUpTo(c, items, len(items)); len(run) > 0 {
+	if run := stream.TakeUpTo(c, items, len(items)); len(run) == 1 {
+		d.take(run[0])
+	} else if len(run) > 1 {
 		d.dues.Push(dueRun{later(d.paced.clock.now(), d.by), len(run)})
 		d.paced.in.Queue.PushAll(run)
 		d.paced.Wake()
+		d.paced.Yield()
 	}
 }
 
@@ -77,11 +92,20 @@ func RateLimit[T any](src Source[T], n int, per time.Duration) Source[T] {
 			}
 			expiries.Push(later(p.now, per))
 		}
-		src.Attach(run, p.in.Out(), p)
+		src.Attach(run, stream.Func(func(item T) bool {
+			if p.clear() && p.reached(p.due()) {
+				p.emitting()
+				p.pass(item)
+			} else {
+				p.queue(item)
+			}
+			return true
+		}), p)
 	})
 }
 
-// paced emits each item of its queue once that is due.
+// paced emits each item once that is due. With an empty queue no timer needs the
+// loop, so upstream keeps it.
 type paced[T any] struct {
 	stream.Pump
 	in       stream.Inlet[T]
@@ -107,7 +131,41 @@ func (p *paced[T]) OnSubscribe(up reactive.Subscription) {
 	p.Start()
 }
 
-func (p *paced[T]) OnEnd(end error) { p.in.OnEnd(end) }
+func (p *paced[T]) OnEnd(end error) {
+	if p.Stopped() {
+		p.Run.LatePanic(end)
+	}
+	p.in.OnEnd(end)
+	p.Yield()
+}
+
+// clear reports whether only time can hold back the item that has just come.
+func (p *paced[T]) clear() bool {
+	return (p.Kept() || p.in.Queue.Len() == 0 && p.Keep()) && p.Ready()
+}
+
+func (p *paced[T]) pass(item T) {
+	p.Spend(p.out.Sender()(item))
+	p.in.Consumed(1)
+}
+
+func (p *paced[T]) queue(item T) {
+	// Whoever takes an earlier item out looks at the queue again.
+	if p.in.Queue.Push(item); p.in.Queue.Len() == 1 {
+		p.Wake()
+	}
+	p.Yield()
+}
+
+// reached reports whether due has come. If not, the pump wakes by then.
+func (p *paced[T]) reached(due time.Duration) bool {
+	if due > p.now {
+		if p.now = p.clock.now(); due > p.now {
+			p.clock.wakeBy(&p.Pump, p.now, due)
+		}
+	}
+	return due <= p.now
+}
 
 func (p *paced[T]) Drain() {
 	for run := p.in.Queue.Peek(); len(run) > 0 && p.emitDue(run); run = p.in.Queue.Peek() {
@@ -128,14 +186,8 @@ func (p *paced[T]) emitDue(run []T) bool {
 		p.Owe(&p.in, p.in.Count(n))
 	}()
 	for _, item := range run {
-		if !p.Ready() {
+		if !p.Ready() || !p.reached(p.due()) {
 			return false
-		}
-		if due := p.due(); due > p.now {
-			if p.now = p.clock.now(); due > p.now {
-				p.clock.wakeBy(&p.Pump, p.now, due)
-				return false
-			}
 		}
 		p.emitting()
 		n++

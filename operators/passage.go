@@ -15,9 +15,9 @@ type passage[T any] struct {
 	stream.Pump
 	// pass handles an item while there is demand, and reports whether it used any.
 	pass func(T) bool
-	// keep, if set, takes the next items of a run for as long as pass would only
-	// hold them. Unless pulling, it must run no user code.
-	keep func([]T, *stream.Cursor)
+	// hold, if set, takes the next items of a run for as long as pass would only
+	// store them. It runs no user code.
+	hold func([]T, *stream.Cursor)
 	// passed, if set, follows each run of items.
 	passed  func()
 	discard reactive.Discard[T]
@@ -26,11 +26,10 @@ type passage[T any] struct {
 	ending  stream.Ending
 	waiting queue.SPSC[T] // items that found the loop owned, or no demand
 	asked   int64         // downstream's demand that needs no passing on
-	started bool
-	// pulling has the loop's owner pull a Sync source, which saves two atomic
-	// writes an item. Nothing else then gets a turn, so no timer may need one.
-	pulling bool
-	inPass  bool
+	// alone lets upstream keep the loop between items, which saves two atomic
+	// writes on each. Its owner sets it once no timer or second input needs a turn.
+	alone  bool
+	inPass bool // upstream is in pass; at its end, that means a panic
 }
 
 func (p *passage[T]) init(run *stream.Run, down stream.Down, body stream.Body, pass func(T) bool) {
@@ -38,110 +37,95 @@ func (p *passage[T]) init(run *stream.Run, down stream.Down, body stream.Body, p
 	p.pass, p.discard = pass, stream.DiscardOf[T](run)
 }
 
-// attach subscribes to src, and starts the pump.
-func (p *passage[T]) attach(src Source[T]) {
-	src.Attach(p.Run, p.out(), p)
-	p.start()
-}
-
+// attach subscribes to src, which starts the pump.
+//
 //go:noinline
-func (p *passage[T]) out() stream.Out[T] {
-	return stream.FuncAndBulk(func(item T) (used bool) {
-		if p.pulling && p.Ready() {
-			p.inPass = true
-			used = p.hand(item)
-			p.inPass = false
-			return used
-		}
-		if p.waiting.Len() == 0 && p.TryOwn() {
-			return p.passOwned(item)
-		}
-		p.waiting.Push(item)
-		p.Wake()
-		return true
-	}, p)
-}
-
-func (p *passage[T]) start() {
-	if !p.started {
-		p.started = true
-		p.Start()
-	}
+func (p *passage[T]) attach(src Source[T]) {
+	src.Attach(p.Run, stream.FuncAndBulk(func(item T) bool { return p.taker(p.pass, false)(item) }, p), p)
 }
 
 func (p *passage[T]) OnSubscribe(up reactive.Subscription) {
-	if p.up.Set(up); !p.pulling {
-		p.start() // now, so that a producer finds the demand
-	}
+	p.up.Set(up)
+	p.Start()
 }
 
 func (p *passage[T]) OnEnd(end error) {
-	if p.inPass { // a panic of this stage or a later one
+	if p.inPass {
 		p.Abort(end)
-		return
+	} else {
+		p.ending.Set(end)
+		p.Wake()
 	}
-	p.ending.Set(end)
-	p.Wake()
+	p.Yield()
 }
 
-func (p *passage[T]) hand(item T) bool {
-	used := p.pass(item)
-	p.Spend(used)
-	return used
-}
-
-func (p *passage[T]) passOwned(item T) (used bool) {
-	defer p.Disown()
-	if !p.Ready() {
-		p.waiting.Push(item)
-		return true
+// taker is compiled into one function with pass, which does what the field of
+// that name does. In a run, nothing can hold up the next item.
+func (p *passage[T]) taker[_ lazy](pass func(T) bool, inRun bool) func(T) bool {
+	return func(item T) bool {
+		if !p.Kept() {
+			if p.waiting.Len() > 0 || !p.Keep() {
+				return p.queue(item)
+			}
+		}
+		if !p.Ready() {
+			return p.queue(item)
+		}
+		p.inPass = true
+		used := pass(item)
+		p.inPass = false
+		if used {
+			// New demand needs the loop to reach upstream, which so must not run out first.
+			if p.Spend(true); p.Used() >= p.asked || p.Missed() {
+				p.leave()
+				return true
+			}
+		}
+		if !p.alone && (!inRun || p.Missed()) {
+			p.leave()
+		}
+		return used
 	}
-	if used = p.hand(item); p.passed != nil {
-		p.passed()
-	}
-	return used
 }
 
 // TakeAll implements [stream.Bulk].
-func (p *passage[T]) TakeAll(items []T, c *stream.Cursor) {
-	if p.pulling {
-		p.inPass = true
-		p.passRun(items, c)
-		p.inPass = false
-	}
-	for c.More(len(items)) {
-		if p.waiting.Len() > 0 || !p.TryOwn() || !p.passOwnedRun(items, c) {
-			p.waiting.PushAll(stream.TakeUpTo(c, items, 1))
-			p.Wake()
-		}
-	}
-}
+func (p *passage[T]) TakeAll(items []T, c *stream.Cursor) { p.runTaker(p.pass)(items, c) }
 
-func (p *passage[T]) passOwnedRun(items []T, c *stream.Cursor) (moved bool) {
-	defer p.Disown()
-	if moved = p.Ready(); moved {
-		if p.passRun(items, c); p.passed != nil {
-			p.passed()
-		}
-	}
-	return moved
-}
-
-func (p *passage[T]) passRun(items []T, c *stream.Cursor) {
-	for c.More(len(items)) && p.Ready() {
-		if p.keep != nil {
-			if p.keep(items, c); c.Taken == len(items) {
-				return
+func (p *passage[T]) runTaker[_ lazy](pass func(T) bool) func([]T, *stream.Cursor) {
+	take := p.taker(pass, true)
+	return func(items []T, c *stream.Cursor) {
+		for c.Taken < len(items) && c.Budget > 0 {
+			if c.Stopped() {
+				break
+			}
+			if p.hold != nil && p.Kept() {
+				if p.hold(items, c); c.Taken == len(items) {
+					break
+				}
+			}
+			if c.Taken++; take(items[c.Taken-1]) {
+				c.Budget--
 			}
 		}
-		c.Taken++
-		if p.hand(items[c.Taken-1]) {
-			c.Budget--
-		}
-		if !p.pulling && p.Missed() {
-			return
+		if p.Kept() && !p.alone {
+			p.leave()
 		}
 	}
+}
+
+func (p *passage[T]) queue(item T) (used bool) {
+	p.waiting.Push(item)
+	if p.Wake(); p.Kept() {
+		p.leave()
+	}
+	return true
+}
+
+func (p *passage[T]) leave() {
+	if p.passed != nil {
+		p.passed()
+	}
+	p.Yield()
 }
 
 // flow passes the waiting items down and new demand up, and reports upstream's
@@ -150,7 +134,8 @@ func (p *passage[T]) flow() (ended bool, end error) {
 	ended, end = p.ending.Get()
 	for p.waiting.Len() > 0 && p.Ready() {
 		item, _ := p.waiting.Pop()
-		if !p.hand(item) && p.asked != reactive.Unbounded {
+		used := p.pass(item)
+		if p.Spend(used); !used && p.asked != reactive.Unbounded {
 			p.Owe(&p.up, 1)
 		}
 		if p.passed != nil {
@@ -163,9 +148,6 @@ func (p *passage[T]) flow() (ended bool, end error) {
 	} else if total > p.asked {
 		p.Owe(&p.up, total-p.asked)
 		p.asked = total
-	}
-	if p.pulling {
-		p.Pay()
 	}
 	return ended && p.waiting.Len() == 0, end
 }

@@ -16,16 +16,13 @@ func SwitchMap[T, R any](src Source[T], fn func(T) Source[R], prefetch int) Sour
 	check.Positive("SwitchMap", "prefetch", prefetch)
 	src = unacked("SwitchMap", src)
 	return stream.New("SwitchMap", stream.Traits{}, func(run *stream.Run, out stream.Out[R], down stream.Down) {
-		s := &switcher[R]{out: out, next: out.Next(), prefetch: prefetch}
+		s := &switcher[R]{out: out, prefetch: prefetch}
 		s.Init(run, down, s)
 		if run.Probe != nil {
 			run.Gauge(s.depth, prefetch)
 		}
 		in := &switchInput[T, R]{s, stream.Guard(stream.DiscardOf[T](run), fn)}
-		src.Attach(run, stream.FuncAndBulk(func(item T) bool {
-			s.switchTo(in.fn(item))
-			return true
-		}, in), s)
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool { return in.taker()(item) }, in), s)
 	})
 }
 
@@ -34,41 +31,36 @@ type switchInput[T, R any] struct {
 	fn func(T) Source[R]
 }
 
-// TakeAll owns the loop for a whole run of items that each give a single value.
 func (in *switchInput[T, R]) TakeAll(items []T, c *stream.Cursor) {
-	for s := in.s; c.More(len(items)); {
-		if s.current.Load() != nil || !s.TryOwn() {
-			s.switchTo(in.fn(stream.TakeUpTo(c, items, 1)[0]))
-		} else if src, left := in.passAll(items, c); left {
-			s.switchTo(src)
-		}
-	}
+	stream.TakeEach(items, c, in.taker())
 }
 
-func (in *switchInput[T, R]) passAll(items []T, c *stream.Cursor) (src Source[R], left bool) {
+// taker keeps the loop for as long as each item gives a single value that is wanted.
+func (in *switchInput[T, R]) taker[_ lazy]() func(T) bool {
 	s := in.s
-	defer s.Disown()
-	for c.More(len(items)) {
-		c.Taken++
-		c.Budget--
-		src = in.fn(items[c.Taken-1])
-		value, isScalar := stream.Value(src)
-		if !isScalar || !s.Ready() {
-			return src, true
+	send := s.out.Sender()
+	return func(item T) bool {
+		src := in.fn(item)
+		if value, isScalar := stream.Value(src); isScalar && (s.Kept() || s.keepIfAlone()) {
+			if s.Ready() {
+				s.Spend(send(value))
+				return true
+			}
 		}
-		s.Spend(s.next(value))
+		s.Yield()
+		s.switchTo(src)
+		return true
 	}
-	return src, false
 }
 
 type switcher[R any] struct {
 	stream.Pump
 	out      stream.Out[R]
-	next     func(R) bool
 	prefetch int
 	outer    stream.Upstream
 	outerEnd stream.Ending
 	current  atomic.Pointer[switched[R]]
+	running  atomic.Int64             // inner streams that have yet to end
 	stale    queue.MPSC[*switched[R]] // replaced inner streams with items to discard
 }
 
@@ -90,6 +82,7 @@ func (in *switched[R]) OnEnd(end error) {
 		in.parent.Run.LatePanic(end)
 	}
 	in.Inlet.OnEnd(end)
+	in.parent.running.Add(-1)
 }
 
 func (s *switcher[R]) OnSubscribe(up reactive.Subscription) {
@@ -99,18 +92,25 @@ func (s *switcher[R]) OnSubscribe(up reactive.Subscription) {
 }
 
 func (s *switcher[R]) OnEnd(end error) {
+	if s.Stopped() {
+		s.Run.LatePanic(end)
+	}
 	s.outerEnd.Set(end)
 	if in := s.current.Load(); in != nil && end != nil {
 		in.Cancel()
 	}
 	s.Wake()
+	s.Yield()
+}
+
+// keepIfAlone takes the loop if no inner stream can want it.
+func (s *switcher[R]) keepIfAlone() bool {
+	return s.running.Load() == 0 && s.current.Load() == nil && s.Keep()
 }
 
 func (s *switcher[R]) switchTo(src Source[R]) {
 	value, isScalar := stream.Value(src)
-	if isScalar && s.current.Load() == nil && s.TryOwn() && s.passOwned(value) {
-		return
-	}
+	s.running.Add(1)
 	in := &switched[R]{parent: s}
 	in.Init(s.Run, in, s.prefetch)
 	if s.replace(in); s.Stopped() {
@@ -123,14 +123,6 @@ func (s *switcher[R]) switchTo(src Source[R]) {
 	in.Cancel() // there is nobody to ask for more
 	in.Queue.Push(value)
 	in.OnEnd(nil)
-}
-
-func (s *switcher[R]) passOwned(value R) (passed bool) {
-	defer s.Disown()
-	if passed = s.Ready(); passed {
-		s.Spend(s.next(value))
-	}
-	return passed
 }
 
 func (s *switcher[R]) replace(with *switched[R]) {

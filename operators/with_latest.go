@@ -41,6 +41,7 @@ type withLatest[T, U any] struct {
 
 func (w *withLatest[T, U]) Drain() {
 	ended, end := w.other.ending.Get()
+	w.alone = ended
 	if w.passage.Drain(); ended && (end != nil || !w.other.has && !w.other.fresh.Load()) {
 		w.Finish(end)
 	}

@@ -5,6 +5,7 @@ package cases
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/scheduler"
@@ -29,6 +30,12 @@ func (w *world) inner(item int) ints {
 	}
 }
 
+// firstOf uses up the other items of a batch.
+func (w *world) firstOf(batch []int) int {
+	w.used = append(w.used, batch[1:]...)
+	return batch[0]
+}
+
 // created has two producers offer two items each.
 func (w *world) created(strategy sink.Strategy) ints {
 	return flux.Create(strategy, func(ctx context.Context, s *sink.Sink[int]) error {
@@ -41,6 +48,8 @@ func (w *world) created(strategy sink.Strategy) ints {
 		}).ForEach(context.Background(), func(int) error { return nil })
 	})
 }
+
+func members(batch []int) []int { return batch }
 
 func hop(f ints) ints { return f.PublishOn(scheduler.Single(), flux.Prefetch(2)) }
 
@@ -96,6 +105,41 @@ var pipelines = map[string]pipeline{
 	"Buffer": {ordered: true, build: func(w *world) ints {
 		return w.in(0, 5).Buffer(2).ConcatMap(flux.FromSlice)
 	}},
+	"BufferTimeout": {ordered: true, build: func(w *world) ints { return w.in(0, 7).BufferTimeout(4, time.Hour).FlatMapSlice(members) }},
+	"BufferUntil": {ordered: true, build: func(w *world) ints {
+		return w.in(0, 7).BufferUntil(even, flux.CutBefore()).Map(w.firstOf)
+	}},
+	"BufferUntil/pulled": {ordered: true, build: func(w *world) ints { return w.pulled(0, 7).BufferUntil(even).Map(w.firstOf) }},
+	"BufferOn": {lossy: true, ordered: true, build: func(w *world) ints {
+		return w.in(0, 7).BufferOn(w.in(10, 2).ConcatWith(flux.Never[int]()), flux.MaxSize(2)).Map(w.firstOf)
+	}},
+	"WithLatestFrom": {ordered: true, build: func(w *world) ints {
+		return w.in(0, 5).WithLatestFrom(flux.Just(""), func(item int, _ string) int { return item })
+	}},
+	"DelaySequence": {ordered: true, build: func(w *world) ints { return w.in(0, 6).DelaySequence(0, flux.Prefetch(3)) }},
+	"RateLimit":     {ordered: true, build: func(w *world) ints { return w.in(0, 5).RateLimit(5, time.Hour) }},
+	"CombineLatest": {lossy: true, build: func(w *world) ints {
+		seen := map[int]bool{}
+		return flux.CombineLatest(w.in(0, 5), w.in(10, 2), func(a, b int) int {
+			for _, item := range []int{a, b} {
+				if !seen[item] {
+					seen[item], w.used = true, append(w.used, item)
+				}
+			}
+			result := 100 + len(w.emitted)
+			w.emitted = append(w.emitted, result)
+			return result
+		}, flux.Prefetch(2))
+	}},
+	"SwitchMap/mixed": {lossy: true, build: func(w *world) ints {
+		return w.in(0, 5).SwitchMap(func(item int) ints {
+			if item != 1 {
+				return flux.Just(item)
+			}
+			w.used = append(w.used, item)
+			return w.in(10, 2)
+		})
+	}},
 	"Concat": {ordered: true, build: func(w *world) ints { return flux.Concat(w.in(0, 2), w.pulled(10, 1), hop(w.in(20, 2))) }},
 	"OnErrorResume": {ordered: true, build: func(w *world) ints {
 		return w.in(0, 2).OnErrorResume(func(error) ints { return w.in(10, 2) }).ConcatWith(w.pulled(20, 2))
@@ -120,7 +164,7 @@ var pipelines = map[string]pipeline{
 	"TakeUntilOther":  {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 4).TakeUntilOther(w.in(10, 1)) }},
 	"SkipUntilOther":  {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 5).SkipUntilOther(w.in(10, 1)) }},
 	"FlatMapSlice": {ordered: true, build: func(w *world) ints {
-		return w.in(0, 5).BufferUntil(even).FlatMapSlice(func(batch []int) []int { return batch })
+		return w.in(0, 5).BufferUntil(even).FlatMapSlice(members)
 	}},
 	"Sort":     {lossy: true, ordered: true, build: func(w *world) ints { return w.in(0, 4).Sort(cmp.Compare) }},
 	"Window":   {ordered: true, build: func(w *world) ints { return w.in(0, 5).Window(2).ConcatMap(hop) }},
