@@ -96,7 +96,7 @@ func (t targets) streams(s *results.Streams) {
 	t.atLeast("Speed against the faster of ro and rill: geometric mean of the cases that they can express", 10, geometricMean(leads(s.Cases, goPeers...))...)
 	t.atLeast("The same, in each case", 5, leads(s.Cases, goPeers...)...)
 	t.atLeast("Speed of Map and Filter against ro", 8, leads(long("chain2"), "ro")...)
-	t.atLeast("Speed of a hop against a 256-slot channel", 3, leads(long("hop-256"), "hand")...)
+	t.atLeast("Speed of a hop against a 256-slot channel", 3, leads(long("hop-256", "hop-mapped"), "hand")...)
 	t.atLeast("Speed of Create against a 256-slot channel", 2, leads(long("create-buffer-1", "create-buffer-4"), "hand")...)
 	ours, _ := probeOf(s, "sluice")
 	if channel, ok := probeOf(s, "hand"); ok {

@@ -81,7 +81,7 @@ func Cases() []Case {
 		concurrent("hop-2", "SubscribeOn, then PublishOn with prefetch 2").sized(1000),
 		concurrent("hop-32", "SubscribeOn, then PublishOn with prefetch 32").sized(100_000),
 		hop, hop.sized(1000), hop.sized(1), hop.of("string"), hop.of("struct"),
-		concurrent("hop-mapped", "the same with a Map before the hop, so that items cross one at a time and not in runs"),
+		concurrent("hop-mapped", "Map, then hop-256: items cross one at a time, where those of the other hops cross in runs"),
 	}
 	for _, strategy := range []struct {
 		name, about string
