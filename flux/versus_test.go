@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/flux"
-	"github.com/sluice/sluice/reactive"
 )
 
 // A versus is one job done by Sluice and by hand. Each side takes n items and
@@ -78,6 +77,6 @@ func byHand(loop func(n int, add func(int) error)) func(int) int {
 }
 
 // onRange makes a side of stages that follow Range(0, n).
-func onRange[P reactive.Publisher[int]](stages func(f flux.Flux[int], n int) P) func(int) int {
-	return func(n int) int { return summed(flux.From(stages(flux.Range(0, n), n))) }
+func onRange[P ints | oneInt](stages func(f flux.Flux[int], n int) P) func(int) int {
+	return func(n int) int { return summed(ints(stages(flux.Range(0, n), n))) }
 }
