@@ -116,3 +116,10 @@ func TestSwitchMapTimelines(t *testing.T) {
 		},
 	})
 }
+
+func TestZipOfAnIntInAnInterface(t *testing.T) {
+	zipped := flux.Zip(flux.Just[any](1), flux.Just(2), func(a any, b int) int { return digits(a.(int), b) })
+	if got, err := zipped.BlockLast(t.Context()); got != 12 || err != nil {
+		t.Errorf("got %d, %v", got, err)
+	}
+}

@@ -108,8 +108,10 @@ func Chunk[T any](s Source[T], from int, wanted int64, scratch *[]T) []T {
 	count := Known(s)
 	n := int(min(int64(min(count-from, chunkSize)), wanted))
 	if cap(*scratch) < n {
-		if first, ok := any(s.value).(int); ok && first >= 0 && count <= chunkSize-first {
-			return any(&firstIntegers).(*[chunkSize]T)[first+from : first+count]
+		if table, ok := any(&firstIntegers).(*[chunkSize]T); ok {
+			if first := any(s.value).(int); first >= 0 && count <= chunkSize-first {
+				return table[first+from : first+count]
+			}
 		}
 		*scratch = make([]T, max(n, min(count, minChunk)))
 	}
