@@ -76,9 +76,23 @@ func (b *buffer[T, S]) OnEnd(end error) {
 	if len(batch) > 0 {
 		if b.cancelled.Load() || stream.IsCancelled(end) {
 			stream.DiscardOf[T](b.run).Items(batch, reactive.Cancelled)
-		} else if err := reactive.Try(func() error { b.out.Send(batch); return nil }); err != nil {
+		} else if err := b.flush(batch); b.cancelled.Load() {
+			b.run.Scope.Report(err) // downstream no longer listens
+		} else if err != nil {
 			end = stream.Join(err, end)
 		}
 	}
 	b.Down.OnEnd(end)
+}
+
+// flush emits the last batch. No pump is left to end the stream if that does not return.
+func (b *buffer[T, S]) flush(batch S) (panicked error) {
+	returned := false
+	defer func() {
+		if !returned {
+			b.Down.OnEnd(stream.ErrGoexit)
+		}
+	}()
+	panicked, returned = try(func() { b.out.Send(batch) }), true
+	return panicked
 }

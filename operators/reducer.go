@@ -76,7 +76,7 @@ func (r *reducer[R]) OnEnd(end error) {
 	if end != nil && !r.solo.Stopped() {
 		r.end(r.Run.End(end))
 	} else if !r.turn() {
-		r.solo.Await(r.turn)
+		r.solo.Await(r.Run, r.turn)
 	}
 }
 

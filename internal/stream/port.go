@@ -139,11 +139,14 @@ func (p *Port[T]) flushRun() {
 }
 
 func (p *portState) fail(panicValue any) {
-	if p.failure = ErrGoexit; panicValue != nil {
-		p.failure = reactive.Recovered(panicValue)
+	failure := ErrGoexit
+	if panicValue != nil {
+		failure = reactive.Recovered(panicValue)
 	}
 	if p.Stopped() {
-		p.run.LatePanic(p.failure)
+		p.run.LatePanic(failure)
+	} else {
+		p.failure = failure
 	}
 	p.Cancel()
 }
@@ -163,8 +166,8 @@ func (p *Port[T]) End(end error) {
 	if held := p.Queue.Len(); held > 0 {
 		DiscardOf[T](p.run).Items(p.Queue.PopTo(nil, held), ReasonFor(end))
 	}
+	defer p.run.Scope.Leave()
 	p.down.OnEnd(end)
-	p.run.Scope.Leave()
 }
 
 // Flattener marks a [Bulk] whose stage subscribes to streams, and waits for none.

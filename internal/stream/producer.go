@@ -103,7 +103,11 @@ func (p *Producer[T]) Emit(item T) (more bool) {
 }
 
 func (p *Producer[T]) fail(panicValue any) {
-	if panicValue != nil {
+	switch {
+	case panicValue == nil:
+	case p.cursor.Stopped(): // downstream no longer listens
+		reactive.ScopeOf(p.Ctx).Report(reactive.Recovered(panicValue))
+	default:
 		p.failure = reactive.Recovered(panicValue)
 		p.Cancel()
 	}

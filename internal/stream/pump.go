@@ -326,9 +326,9 @@ func (p *Pump) end() {
 		end = nil
 	}
 	p.reason = ReasonFor(end)
+	defer p.scope.Leave() // a stage may emit in its OnEnd, to code that does not return
 	p.body.Release(p.reason)
 	p.down.OnEnd(end)
-	p.scope.Leave()
 }
 
 func (p *Pump) observe(step reactive.DrainStep) {

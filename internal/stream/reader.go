@@ -17,7 +17,7 @@ func attachKnown[T any](src Source[T], run *Run, out Out[T], down Down) {
 	r := reader[T]{solo: new(Solo), run: run, down: down, out: out, src: src}
 	if down.OnSubscribe(r.solo); !r.turn() {
 		waiting := new(r)
-		r.solo.Await(func() bool { return waiting.turn() })
+		r.solo.Await(run, func() bool { return waiting.turn() })
 	}
 }
 

@@ -4,18 +4,20 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/demand"
+	"github.com/sluice/sluice/reactive"
 )
 
 // Solo is the subscription of a stage that has all its items before it emits, and
 // so waits for nobody but downstream. That takes far less than a [Pump]: whoever
-// makes it owns it, and gives it up only when demand runs out. It runs on its
-// callers' goroutines, which the scope counts already.
+// makes it owns it, and gives it up only when demand runs out. The scope counts
+// it only from then on, since any goroutine may bring the next request.
 type Solo struct {
 	Cursor
 	requested demand.Total
 	used      int64
 	parked    atomic.Bool // nobody owns it
 	turn      func() (ended bool)
+	scope     *reactive.Scope
 }
 
 // Request implements [reactive.Subscription].
@@ -33,9 +35,20 @@ func (s *Solo) Cancel() {
 }
 
 func (s *Solo) resume() {
-	if s.parked.CompareAndSwap(true, false) && !s.turn() {
-		s.Await(s.turn)
+	if s.parked.CompareAndSwap(true, false) && !s.again() {
+		s.park()
 	}
+}
+
+// again takes a further turn. One that does not return has ended the stage.
+func (s *Solo) again() (ended bool) {
+	defer func() {
+		if ended {
+			s.scope.Leave()
+		}
+	}()
+	ended = true
+	return s.turn()
 }
 
 // Ready reports whether one item may be emitted now. Owner only.
@@ -64,11 +77,17 @@ func (s *Solo) result(run *Run, failure error) error {
 
 // Await follows a Turn that did not end. It gives the stage up, and has turn
 // called after each request, and after a cancellation, until it reports the end.
-func (s *Solo) Await(turn func() (ended bool)) {
-	for s.turn = turn; ; {
+func (s *Solo) Await(run *Run, turn func() (ended bool)) {
+	s.turn, s.scope = turn, run.Scope
+	s.scope.Enter()
+	s.park()
+}
+
+func (s *Solo) park() {
+	for {
 		used := s.used
 		s.parked.Store(true)
-		if s.requested.Load() <= used && !s.Stopped() || !s.parked.CompareAndSwap(true, false) || turn() {
+		if s.requested.Load() <= used && !s.Stopped() || !s.parked.CompareAndSwap(true, false) || s.again() {
 			return
 		}
 	}

@@ -1,0 +1,120 @@
+package flux_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
+	"github.com/sluice/sluice/sink"
+)
+
+// emittingAtTheEnd are stages that emit while they are told of upstream's end.
+var emittingAtTheEnd = map[string]func(ints) ints{
+	"Last":             func(f ints) ints { return f.Last().Flux() },
+	"TakeLast":         func(f ints) ints { return f.TakeLast(2) },
+	"Buffer":           func(f ints) ints { return f.Buffer(9).Map(func(batch []int) int { return len(batch) }) },
+	"Buffer.ConcatMap": func(f ints) ints { return f.Buffer(9).ConcatMap(flux.FromSlice) },
+}
+
+func TestGoexitBehindAStageThatEmitsAtTheEnd(t *testing.T) {
+	for from, source := range map[string]ints{
+		"PublishOn": flux.Range(0, 3).DelayElements(second).PublishOn(scheduler.Single()),
+		"FromSeq":   flux.FromSeq(slices.Values([]int{1, 2})),
+		"Share":     flux.Range(0, 3).DelayElements(second).Share(),
+	} {
+		for name, stage := range emittingAtTheEnd {
+			synctest.Test(t, func(t *testing.T) {
+				late := source.DelaySubscription(second) // keeps the items off the test's goroutine
+				err := stage(late).ForEach(t.Context(), func(int) error { runtime.Goexit(); return nil })
+				if !strings.Contains(fmt.Sprint(err), "Goexit") {
+					t.Errorf("%s.%s: %v", from, name, err)
+				}
+			})
+		}
+	}
+}
+
+func TestPanicOfALoopBodyBehindAStageThatEmitsAtTheEnd(t *testing.T) {
+	source := flux.Generate(0, func(i *int) (int, error) {
+		if *i++; *i > 3 {
+			return 0, flux.ErrDone
+		}
+		return *i, nil
+	})
+	for name, stage := range emittingAtTheEnd {
+		synctest.Test(t, func(t *testing.T) {
+			defer func() {
+				if value := recover(); value != "boom" {
+					t.Errorf("%s: recovered %v", name, value)
+				}
+			}()
+			for range stage(source).All(t.Context()) {
+				panic("boom")
+			}
+		})
+	}
+}
+
+func TestPanicAfterACancellationIsReportedOnce(t *testing.T) {
+	seq := flux.FromSeq(slices.Values([]int{1, 2}))
+	just := func(v int) ints { return flux.Just(v) }
+	for name, build := range map[string]func(explode func(int)) ints{
+		"FlatMap":   func(explode func(int)) ints { return seq.FlatMap(just).DoOnNext(explode) },
+		"ConcatMap": func(explode func(int)) ints { return seq.ConcatMap(just).DoOnNext(explode) },
+		"Buffer":    func(explode func(int)) ints { return seq.Buffer(9).ConcatMap(flux.FromSlice).DoOnNext(explode) },
+		"LimitRate": func(explode func(int)) ints {
+			return seq.Buffer(9).Map(slices.Max[[]int]).LimitRate(2).DoOnNext(explode)
+		},
+		"Share":     func(explode func(int)) ints { return seq.Share().FlatMap(just).DoOnNext(explode) },
+		"PublishOn": func(explode func(int)) ints { return seq.DoOnNext(explode).PublishOn(scheduler.Single()) },
+		"Create":    func(explode func(int)) ints { return countTo(sink.Buffer(1), 2).FlatMap(just).DoOnNext(explode) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			_, err := build(func(int) {
+				cancel()
+				time.Sleep(second)
+				panic("boom")
+			}).ToSlice(ctx)
+			if !errors.Is(err, context.Canceled) || strings.Count(err.Error(), "boom") != 1 {
+				t.Errorf("%s: %v", name, err)
+			}
+		})
+	}
+}
+
+// lateRequester requests from a goroutine that is no part of the run.
+type lateRequester struct{}
+
+func (lateRequester) OnSubscribe(up reactive.Subscription) {
+	time.AfterFunc(second, func() { up.Request(1) })
+}
+func (lateRequester) OnNext(int)    {}
+func (lateRequester) OnError(error) {}
+func (lateRequester) OnComplete()   {}
+
+func TestCancelledRunWaitsForWhatALateRequestStarted(t *testing.T) {
+	for name, source := range map[string]ints{"Range": flux.Range(0, 3), "Count": flux.Range(0, 3).Count().Flux()} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), 2*second)
+			defer cancel()
+			start := time.Now()
+			slow := source.DoOnNext(func(int) { time.Sleep(4 * second) })
+			err := flux.Drain(ctx, slow.Timeout(time.Hour), lateRequester{})
+			if took := time.Since(start); took != 5*second || !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("%s: %v after %v", name, err, took)
+			}
+			time.Sleep(time.Minute)
+		})
+	}
+}
