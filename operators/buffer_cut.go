@@ -23,7 +23,7 @@ func BufferCut[T any, S ~[]T](src Source[T], rule Rule[T], config Cutting) Sourc
 			b.hold = b.store
 		}
 		b.deadline.open(&b.Pump, config)
-		src.Attach(run, stream.FuncAndBulk(func(item T) bool { return b.taker(b.adder(), false)(item) }, b), b)
+		src.Attach(run, stream.FuncAndBulk(func(item T) bool { return b.taker(b.adder())(item) }, b), b)
 	})
 }
 

@@ -41,7 +41,7 @@ func (p *passage[T]) init(run *stream.Run, down stream.Down, body stream.Body, p
 //
 //go:noinline
 func (p *passage[T]) attach(src Source[T]) {
-	src.Attach(p.Run, stream.FuncAndBulk(func(item T) bool { return p.taker(p.pass, false)(item) }, p), p)
+	src.Attach(p.Run, stream.FuncAndBulk(func(item T) bool { return p.taker(p.pass)(item) }, p), p)
 }
 
 func (p *passage[T]) OnSubscribe(up reactive.Subscription) {
@@ -59,29 +59,16 @@ func (p *passage[T]) OnEnd(end error) {
 	p.Yield()
 }
 
-// taker is compiled into one function with pass, which does what the field of
-// that name does. In a run, nothing can hold up the next item.
-func (p *passage[T]) taker[_ lazy](pass func(T) bool, inRun bool) func(T) bool {
+// taker is compiled into one function with pass, which does what the field of that name does.
+func (p *passage[T]) taker[_ lazy](pass func(T) bool) func(T) bool {
 	return func(item T) bool {
-		if !p.Kept() {
-			if p.waiting.Len() > 0 || !p.Keep() {
-				return p.queue(item)
-			}
-		}
-		if !p.Ready() {
+		if !p.Kept() && !p.enter() || !p.Ready() {
 			return p.queue(item)
 		}
 		p.inPass = true
 		used := pass(item)
 		p.inPass = false
-		if used {
-			// New demand needs the loop to reach upstream, which so must not run out first.
-			if p.Spend(true); p.Used() >= p.asked || p.Missed() {
-				p.leave()
-				return true
-			}
-		}
-		if !p.alone && (!inRun || p.Missed()) {
+		if p.Spend(used); !p.alone || used && p.mustLeave() {
 			p.leave()
 		}
 		return used
@@ -91,20 +78,30 @@ func (p *passage[T]) taker[_ lazy](pass func(T) bool, inRun bool) func(T) bool {
 // TakeAll implements [stream.Bulk].
 func (p *passage[T]) TakeAll(items []T, c *stream.Cursor) { p.runTaker(p.pass)(items, c) }
 
+// runTaker keeps the loop for a whole run, as nothing can hold up its next item.
 func (p *passage[T]) runTaker[_ lazy](pass func(T) bool) func([]T, *stream.Cursor) {
-	take := p.taker(pass, true)
 	return func(items []T, c *stream.Cursor) {
-		for c.Taken < len(items) && c.Budget > 0 {
-			if c.Stopped() {
-				break
+		for c.More(len(items)) {
+			if !p.Kept() && !p.enter() || !p.Ready() {
+				p.queue(stream.TakeUpTo(c, items, 1)[0])
+				continue
 			}
-			if p.hold != nil && p.Kept() {
-				if p.hold(items, c); c.Taken == len(items) {
+			if p.hold != nil {
+				p.hold(items, c)
+			}
+			p.inPass = true
+			for _, item := range items[c.Taken:] {
+				if c.Taken++; pass(item) {
+					c.Budget--
+					p.Spend(true)
+					break
+				}
+				if p.hold != nil || p.Missed() || c.Stopped() {
 					break
 				}
 			}
-			if c.Taken++; take(items[c.Taken-1]) {
-				c.Budget--
+			if p.inPass = false; p.mustLeave() {
+				p.leave()
 			}
 		}
 		if p.Kept() && !p.alone {
@@ -112,6 +109,11 @@ func (p *passage[T]) runTaker[_ lazy](pass func(T) bool) func([]T, *stream.Curso
 		}
 	}
 }
+
+func (p *passage[T]) enter() bool { return p.waiting.Len() == 0 && p.Keep() }
+
+// mustLeave includes that upstream has no demand left: more needs the loop to reach it.
+func (p *passage[T]) mustLeave() bool { return p.Used() >= p.asked || p.Missed() }
 
 func (p *passage[T]) queue(item T) (used bool) {
 	p.waiting.Push(item)
