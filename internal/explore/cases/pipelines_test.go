@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/fluxtest"
@@ -214,5 +215,18 @@ func TestTerminalStopsADirectInnerStream(t *testing.T) {
 		explore.Go(func() { flat.Attach(&end.Run, new(stream.Last[int]).Out(w.failOn(0), &end.Terminal), end) })
 		explore.Go(end.Cancel)
 		return func() error { return w.broken }
+	})
+}
+
+// A cancellation takes the batch as the timer does, while upstream adds to it with no lock.
+func TestBufferTimeoutLosesNoItemToATake(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		search(t, "two preemptions", func(c explore.Case) (int, error) { return explore.Preempted(2, c) }, func() func() error {
+			w, r := new(world), fluxtest.NewRecorder[[]int]()
+			ctx := reactive.WithDiscard(context.Background(), func(item int, _ reactive.Reason) { w.discarded = append(w.discarded, item) })
+			r.Subscribed = func() { explore.Go(r.Cancel) }
+			explore.Go(func() { w.pulled(0, 3).BufferTimeout(4, time.Hour).Subscribe(ctx, r) })
+			return func() error { return wantItems(w.discarded, w.emitted) }
+		})
 	})
 }
