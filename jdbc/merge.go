@@ -73,7 +73,14 @@ func (s *shape) mergedRows() int {
 // listed returns the condition that the new row's key is in the next list.
 func (s *shape) listed(n *numbering, rows int) string {
 	t := s.table
-	key := "(" + joinEach(t.quotedColumns(t.Key), ",", t.dialect.proposed) + ") IN ("
+	key := "(" + joinEach(t.Key, ",", func(column int) string {
+		c := &t.Columns[column]
+		value := t.dialect.proposed(t.dialect.quote(c.Name))
+		if c.collated { // within a row, MariaDB would not convert between character sets
+			return mysqlBytes(value)
+		}
+		return value
+	}) + ") IN ("
 	if s.arrays {
 		return key + "SELECT * FROM unnest(" + joinEach(t.Key, ",", func(column int) string {
 			return n.next() + "::" + t.Columns[column].baseType + "[]"
@@ -152,6 +159,7 @@ func (t *Table) blank(column int) value {
 	case t.defaultsToNull(column):
 		return value{form: formNull, absent: true}
 	case c.Generated || c.Computed || c.fragile || t.view || slices.Contains(t.Key, column):
+	case c.Kind == Float && c.Precision == 32 && t.Dialect == MySQL && c.fallback != "0": // it shows only six digits
 	case c.Kind == Bool:
 		if i := slices.Index([]string{"false", "true", "0", "1"}, strings.ToLower(c.fallback)); i >= 0 {
 			return value{form: formBool, bits: uint64(i % 2), absent: true}

@@ -62,20 +62,27 @@ func mysqlRequire(t *Table, condition string) string {
 	return key + "=IF(" + condition + "," + key + ",(SELECT NULL UNION ALL SELECT NULL))"
 }
 
+// mysqlBytes returns a text expression's bytes in UTF-8, which compare exactly.
+func mysqlBytes(text string) string { return "CAST(CONVERT(" + text + " USING utf8mb4) AS BINARY)" }
+
 func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	const where = " WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?"
+	const onMariaDB = "version() LIKE '%MariaDB%'"
 	if err := findMySQLTable(ctx, conn, t); err != nil {
 		return err
 	}
 	args := []any{t.schema, t.name}
 
+	// A trigger may change a new row's key, and MariaDB's may be for UPDATE OF a column.
 	var version string
 	err := eachRow(ctx, conn, `SELECT version(), @@max_allowed_packet,
 		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0), table_type='VIEW',
-		table_type='SYSTEM VERSIONED',
+		table_type='SYSTEM VERSIONED' OR EXISTS (SELECT 1 FROM information_schema.triggers
+			WHERE event_object_schema=COALESCE(NULLIF(?,''),DATABASE()) AND event_object_table=?
+			AND (action_timing='BEFORE' AND event_manipulation LIKE '%INSERT%' OR event_manipulation LIKE '%UPDATE%' AND `+onMariaDB+`)),
 		EXISTS (SELECT 1 FROM information_schema.referential_constraints
 			WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=? AND referenced_table_name=table_name)
-		FROM information_schema.tables t`+where, append(args, args...),
+		FROM information_schema.tables t`+where, slices.Repeat(args, 3),
 		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.triggered, &t.recursive}, func() {})
 	if err != nil {
 		return err
@@ -84,9 +91,10 @@ func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	var c Column
 	var base, extra, charset string
 	var bytes int64
+	// A default spelled NULL is none to MariaDB, which quotes text, and that very text to MySQL.
 	err = eachRow(ctx, conn, `SELECT column_name, column_type, data_type, is_nullable='YES',
-		COALESCE(column_default,'NULL')<>'NULL', COALESCE(column_default,''), extra,
-		 COALESCE(character_set_name,''), COALESCE(character_octet_length,0)
+		column_default IS NOT NULL AND NOT (column_default='NULL' AND `+onMariaDB+`), COALESCE(column_default,''), extra,
+		COALESCE(character_set_name,''), COALESCE(character_octet_length,0)
 		FROM information_schema.columns`+where+" ORDER BY ordinal_position", args,
 		[]any{&c.Name, &c.Type, &base, &c.Nullable, &c.HasDefault, &c.fallback, &extra, &charset, &bytes}, func() {
 			c := c

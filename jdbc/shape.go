@@ -97,15 +97,15 @@ func (s *shapes) finish(d *draft) error {
 }
 
 // fold returns what all spellings of a key have in common, since a database may
-// take several for one: a UUID in any case, or text under a collation. Different
-// keys that fold alike only keep their order too.
+// take several for one: a UUID in any case, text under a collation, or text that
+// a trigger tidies. Different keys that fold alike only keep their order too.
 func (s *shapes) fold(c *Column, key []byte) []byte {
 	switch {
 	case c.collated && s.config.mergeKeys:
 		return nil // only the server knows its collation
 	case c.Kind == Decimal && c.Precision == 0:
 		return bytes.TrimRight(key, ".0")
-	case c.collated, c.Kind != Text && c.Kind != Other:
+	case c.Kind != Text && c.Kind != Other:
 		return key
 	}
 	s.folded = s.folded[:0]
@@ -234,7 +234,7 @@ func (s *shape) keyCondition(n *numbering) string {
 		name := n.dialect.quote(c.Name)
 		switch {
 		case s.exactKeys && c.collated:
-			return name + "=? AND CAST(CONVERT(" + name + " USING utf8mb4) AS BINARY)=CAST(? AS BINARY)"
+			return name + "=? AND " + mysqlBytes(name) + "=CAST(? AS BINARY)"
 		case c.Kind == Decimal && s.table.Dialect == MySQL: // which may compare text with it as floats
 			return fmt.Sprintf("%s=CAST(? AS DECIMAL(%d,%d))", name, c.Precision, c.Scale)
 		}
