@@ -169,6 +169,13 @@ func TestGroupByTimelines(t *testing.T) {
 		"a group that is being read outlives the stream of groups": func(t *testing.T) {
 			unbounded(flux.Range(0, 5).GroupBy(modulo(2)).Take(1).FlatMap(groupFlux)).ExpectNext(0, 2, 4).ExpectComplete().Verify(t)
 		},
+		"a group that was filtered out does not keep the source running": func(t *testing.T) {
+			odd := flux.Interval(second).Take(100).GroupBy(modulo(2)).Filter(func(g intGroup) bool { return g.Key == 1 })
+			start := time.Now()
+			if got, err := odd.FlatMap(groupFlux).Take(2).BlockLast(t.Context()); got != 3 || err != nil || time.Since(start) != 4*second {
+				t.Errorf("got %d, %v after %v", got, err, time.Since(start))
+			}
+		},
 		"a key comes again after its group was cancelled": func(t *testing.T) {
 			unbounded(flux.Just(1, 3, 5).GroupBy(modulo(2)).FlatMap(func(g intGroup) flux.Flux[int] { return g.Take(1) })).
 				ExpectNext(1, 3, 5).ExpectComplete().Verify(t)

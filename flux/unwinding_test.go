@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -117,4 +118,28 @@ func TestCancelledRunWaitsForWhatALateRequestStarted(t *testing.T) {
 			time.Sleep(time.Minute)
 		})
 	}
+}
+
+// lateCanceller takes one item, and cancels from a goroutine that is no part of the run.
+type lateCanceller struct{ lateRequester }
+
+func (lateCanceller) OnSubscribe(up reactive.Subscription) {
+	up.Request(1)
+	time.AfterFunc(second, up.Cancel)
+}
+
+func TestCancelledRunWaitsForTheDiscardsOfASplitter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var discarding atomic.Bool
+		windows := flux.FromSlice(make([]int, 1000)).Window(2).DoOnDiscard(func(int, reactive.Reason) {
+			discarding.Store(true)
+			time.Sleep(second)
+			discarding.Store(false)
+		})
+		err := flux.Drain(t.Context(), windows.ConcatMap(func(window ints) ints { return window }), lateCanceller{})
+		if synctest.Wait(); err != nil || discarding.Load() {
+			t.Errorf("Drain returned %v while its discard hook ran", err)
+		}
+		time.Sleep(time.Hour)
+	})
 }

@@ -35,8 +35,9 @@ type splitter[K comparable, T any] struct {
 	open   int // parts that take more items
 	ended  bool
 	end    error
-	stuck  error        // user code waited for a part, in the loop that feeds it
-	lease  stream.Lease // of the stage that reads the parts, while items are routed
+	stuck  error           // user code waited for a part, in the loop that feeds it
+	lease  stream.Lease    // of the stage that reads the parts, while items are routed
+	scope  *reactive.Scope // counts it until its input is discarded, which may follow the last part's end
 	shown  atomic.Int64
 	room[K, T]
 }
@@ -73,6 +74,8 @@ func (c *splitStage[K, T, G]) open(run *stream.Run, out stream.Out[*part[K, T]],
 	s := &splitter[K, T]{name: c.name}
 	s.maxUnread, s.maxBacklog = cmp.Or(c.limit, DefaultMaxUnread), prefetchFor(c.src.Traits, 0)
 	s.InitHub(run, s)
+	s.scope = run.Scope
+	s.scope.Enter()
 	if run.Probe != nil {
 		run.Gauge(func() int { return int(s.shown.Load()) }, s.maxUnread)
 	}
@@ -111,6 +114,8 @@ func (s *splitter[K, T]) work() error {
 		}
 		if s.ended {
 			s.in.release(stream.ReasonFor(s.end))
+			s.scope.Leave()
+			s.scope = nil
 			return nil
 		}
 		s.router.tend()
@@ -145,7 +150,11 @@ func (s *splitter[K, T]) serveOuter() {
 		return
 	}
 	if s.outer.Flush(); s.outer.Stopped() {
-		s.live.each(func(p *part[K, T]) { p.Discarded(reactive.Cancelled) })
+		s.live.each(func(p *part[K, T]) {
+			if p.Discarded(reactive.Cancelled); p.state.Load() < partClaimed {
+				p.notify() // one that was dropped earlier is still open
+			}
+		})
 		s.outer.Queue = queue.FIFO[*part[K, T]]{} // their items count as discarded, and they do not
 		s.outer.End(stream.ErrCancelled)
 	} else if s.ended && s.outer.Queue.Len() == 0 {

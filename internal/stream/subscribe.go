@@ -77,6 +77,8 @@ func (e *edge) Request(n int64) {
 }
 
 func (e *edge) Cancel() {
+	e.Run.Scope.Enter() // this goroutine may be left to discard what arrives after the end
+	defer e.Run.Scope.Leave()
 	e.left.Store(true)
 	e.Upstream.Cancel()
 }
