@@ -1,6 +1,9 @@
 package jdbc
 
-import "errors"
+import (
+	"errors"
+	"math/bits"
+)
 
 // An upsert must leave alone the columns that it does not set, so rows with many
 // optional columns would need nearly a statement each. A lane has two shortcuts,
@@ -11,6 +14,8 @@ import "errors"
 const (
 	manyRuns       = 16 // statements in a transaction, beyond which a shortcut pays
 	pauseAfterMiss = 8  // transactions without it
+
+	maxWidened = 1 << 18 // values at a time, since a row of two may widen to a thousand
 )
 
 // errShortcut rolls back a transaction whose shortcut was refused.
@@ -45,22 +50,34 @@ func newShortcuts(table *Table, c config) []*shortcut {
 	return []*shortcut{inserts, merges}
 }
 
-// shorten returns rows in runs, by the first shortcut that halves their number.
-func shorten(shortcuts []*shortcut, from *cells, rows []batchRow, ordered bool) (*cells, [][]batchRow, *shortcut) {
+// shorten writes rows in runs, by the first shortcut that halves their number,
+// and returns that shortcut.
+func shorten(shortcuts []*shortcut, from *cells, rows []batchRow, ordered bool, write func(*cells, [][]batchRow) error) (*shortcut, error) {
 	runs := group(rows, ordered)
 	if len(runs) <= manyRuns {
-		return from, runs, nil
+		return nil, write(from, runs)
 	}
 	for _, s := range shortcuts {
 		if s.pause = max(s.pause-1, 0); s.pause > 0 {
 			continue
 		}
-		widened, rewritten := s.rewrite(from, rows)
-		if fewer := group(rewritten, ordered); len(fewer) <= len(runs)/2 {
-			return widened, fewer, s
+		step, usual := 1<<(bits.Len(uint(maxWidened/len(s.blanks)))-1), runs
+		next := func(rows []batchRow) (*cells, [][]batchRow) {
+			widened, rewritten := s.rewrite(from, rows[:min(step, len(rows))])
+			return widened, group(rewritten, ordered)
+		}
+		if step < len(rows) {
+			usual = group(rows[:step], ordered)
+		}
+		if widened, fewer := next(rows); len(fewer) <= len(usual)/2 {
+			err := write(widened, fewer)
+			for done := step; done < len(rows) && err == nil; done += step {
+				err = write(next(rows[done:]))
+			}
+			return s, err
 		}
 	}
-	return from, runs, nil
+	return nil, write(from, runs)
 }
 
 func (s *shortcut) missed() { s.pause = pauseAfterMiss + 1 }

@@ -175,8 +175,7 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 }
 
 func (t *transfer[T]) writeRows(p part[T]) error {
-	values, runs, shortcut := shorten(t.shortcuts, t.cells, p.rows, t.run.config.ordered)
-	switch err := t.writeRuns(values, runs); {
+	switch shortcut, err := shorten(t.shortcuts, t.cells, p.rows, t.run.config.ordered, t.writeRuns); {
 	case err == nil && p.anyFenced(): // while a statement waited for a lock
 		return errFenced
 	case err != nil && shortcut != nil && !classify(err).transient():
