@@ -17,14 +17,6 @@ import (
 	"github.com/sluice/sluice/jdbc"
 )
 
-func eachMySQL(t *testing.T, test func(*testing.T, *database)) {
-	eachDatabase(t, func(t *testing.T, db *database) {
-		if isMySQL(db) {
-			test(t, db)
-		}
-	})
-}
-
 // throughProxy creates the table t, and describes it on a pool whose connections a test can cut.
 func throughProxy(t *testing.T, db *database, columns string) (*jdbc.Table, *testenv.Proxy) {
 	t.Helper()

@@ -30,6 +30,14 @@ func eachDatabase(t *testing.T, test func(*testing.T, *database)) {
 
 func isMySQL(db *database) bool { return db.Kind == testenv.MySQL || db.Kind == testenv.MariaDB }
 
+func eachMySQL(t *testing.T, test func(*testing.T, *database)) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		if isMySQL(db) {
+			test(t, db)
+		}
+	})
+}
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

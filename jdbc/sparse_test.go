@@ -191,10 +191,7 @@ func TestSparseUpsertsWhoseKeysATriggerJoins(t *testing.T) {
 		"seen": {"IF(NEW.id='robert','bob',NEW.id)", "robert"}, "hidden": {"LOWER(NEW.id)", "Bob"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachDatabase(t, func(t *testing.T, db *database) {
-				if !isMySQL(db) {
-					t.Skip("only MySQL hides triggers")
-				}
+			eachMySQL(t, func(t *testing.T, db *database) {
 				columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
 				table := create(t, db, declare(columns)+"id VARCHAR(20) PRIMARY KEY")
 				db.Exec(t, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id="+c.tidy)
@@ -210,10 +207,7 @@ func TestSparseUpsertsWhoseKeysATriggerJoins(t *testing.T) {
 }
 
 func TestSparseUpsertsFindKeysThatAHiddenTriggerMoves(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, db *database) {
-		if !isMySQL(db) {
-			t.Skip("only MySQL hides triggers")
-		}
+	eachMySQL(t, func(t *testing.T, db *database) {
 		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
 		table := create(t, db, declare(columns)+"id INT PRIMARY KEY, n INT")
 		db.Exec(t, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id=NEW.id+1000")
@@ -224,10 +218,7 @@ func TestSparseUpsertsFindKeysThatAHiddenTriggerMoves(t *testing.T) {
 }
 
 func TestSparseUpsertsCompareKeysAcrossCharacterSets(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, db *database) {
-		if !isMySQL(db) {
-			t.Skip("only MySQL's columns have character sets")
-		}
+	eachMySQL(t, func(t *testing.T, db *database) {
 		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
 		create(t, db, declare(columns)+"id VARCHAR(20) CHARSET latin1, n INT, PRIMARY KEY (id, n)")
 		// In Latin-1, the second key has the bytes that the first has in UTF-8.
