@@ -58,8 +58,10 @@ func TestPanicOfALoopBodyBehindAStageThatEmitsAtTheEnd(t *testing.T) {
 					t.Errorf("%s: recovered %v", name, value)
 				}
 			}()
-			for range stage(source).All(t.Context()) {
-				panic("boom")
+			for _, err := range stage(source).All(t.Context()) {
+				if err == nil {
+					panic("boom")
+				}
 			}
 		})
 	}
@@ -139,6 +141,29 @@ func TestCancelledRunWaitsForTheDiscardsOfASplitter(t *testing.T) {
 		err := flux.Drain(t.Context(), windows.ConcatMap(func(window ints) ints { return window }), lateCanceller{})
 		if synctest.Wait(); err != nil || discarding.Load() {
 			t.Errorf("Drain returned %v while its discard hook ran", err)
+		}
+		time.Sleep(time.Hour)
+	})
+}
+
+// slowRequester is still busy with the end when a cancelled upstream sends its last item.
+type slowRequester struct{ lateRequester }
+
+func (slowRequester) OnNext(int)    { time.Sleep(2 * second) }
+func (slowRequester) OnError(error) { time.Sleep(4 * second) }
+
+func TestCancelledRunWaitsForTheDiscardOfALateItem(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 2*second)
+		defer cancel()
+		var discarded atomic.Bool
+		source := countTo(sink.Buffer(1), 2).DoOnNext(func(v int) { time.Sleep(time.Duration(v) * 5 * second) })
+		err := flux.Drain(ctx, source.DelaySequence(0).DoOnDiscard(func(int, reactive.Reason) {
+			time.Sleep(second)
+			discarded.Store(true)
+		}), slowRequester{})
+		if !discarded.Load() {
+			t.Errorf("Drain returned %v before the discard", err)
 		}
 		time.Sleep(time.Hour)
 	})

@@ -266,11 +266,31 @@ func (p *Pump) own() {
 
 // Turn drains once, and reports whether it could then free the loop. Owner only.
 func (p *Pump) Turn() (left bool) {
-	p.Work()
-	return p.Leave()
+	if !p.Stopped() {
+		p.drain()
+	}
+	if !p.Stopped() {
+		return p.Leave()
+	}
+	p.windUp()
+	return true
 }
 
-// Work is Turn for an owner that calls Leave itself.
+// windUp ends the pump and frees the loop. Until then the pump stays counted: late
+// items may be left to an owner that is no part of the run.
+func (p *Pump) windUp() {
+	defer p.takeScope().Leave()
+	for p.end(); !p.Leave(); p.end() {
+	}
+}
+
+// takeScope returns the scope that counts the pump, once.
+func (p *Pump) takeScope() (scope *reactive.Scope) {
+	scope, p.scope = p.scope, nil
+	return scope
+}
+
+// Work is Turn for an owner that the scope counts, and that calls Leave itself.
 func (p *Pump) Work() {
 	if !p.Stopped() {
 		p.drain()
@@ -326,7 +346,7 @@ func (p *Pump) end() {
 		end = nil
 	}
 	p.reason = ReasonFor(end)
-	defer p.scope.Leave() // a stage may emit in its OnEnd, to code that does not return
+	defer p.takeScope().Leave() // a stage may emit in its OnEnd, to code that does not return
 	p.body.Release(p.reason)
 	p.down.OnEnd(end)
 }
