@@ -22,6 +22,16 @@ func TestHotPathsAllocateNothingPerItem(t *testing.T) {
 		"FlatMap of Range": func(n int) flux.Flux[int] {
 			return flux.Range(0, n).FlatMap(func(v int) flux.Flux[int] { return flux.Range(v, 2) })
 		},
+		// A stage's closure for one item allocates unless the compiler inlines it.
+		"one item at a time": func(n int) flux.Flux[int] {
+			return flux.Range(0, n).Map(user.double).TryMap(user.try).Handle(user.handle).Index(user.plus).Scan(user.plus).
+				DoOnNext(user.see).TakeWhile(user.always).DistinctUntilChanged(user.double).SkipLast(1).
+				FlatMapSlice(user.parts).FlatMapMono(user.mono).LimitRate(8).Map(user.half).FlatMapSeq(user.seq).
+				Any(user.never).Flux().Map(asInt)
+		},
+		"FlatMap of Just, with limited demand": func(n int) flux.Flux[int] {
+			return flux.Range(0, n).FlatMapMono(user.mono).PublishOn(consumer, flux.Prefetch(2))
+		},
 		"hop": func(n int) flux.Flux[int] {
 			return flux.Range(0, n).SubscribeOn(producer).PublishOn(consumer, flux.Prefetch(2))
 		},
