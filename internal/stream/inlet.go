@@ -17,11 +17,8 @@ type Inlet[T any] struct {
 	ending    Ending
 	prefetch  int
 	collector *Collector
-	due       int // items to consume before the next request
-
-	// For upstream, under KeepingOut.
-	kept    *Pump
-	passing bool
+	due       int   // items to consume before the next request
+	lease     Lease // upstream's, under KeepingOut
 }
 
 // Init prepares the inlet, which calls waker after each item and at the end.
@@ -50,17 +47,17 @@ func (in *Inlet[T]) Out[_ lazy]() Out[T] {
 //go:noinline
 func (in *Inlet[T]) KeepingOut[_ lazy](p *Pump, out *Out[T], bulk Bulk[T]) Out[T] {
 	return FuncAndBulk(func(item T) bool {
-		if in.kept == nil && in.Queue.Len() == 0 && p.TryOwn() {
-			in.kept = p
+		if in.lease.pump == nil && in.Queue.Len() == 0 {
+			in.lease.take(p)
 		}
-		if in.kept == nil || !p.Ready() {
+		if in.lease.pump == nil || !p.Ready() {
 			in.Queue.Push(item)
 			in.wake()
 			return true
 		}
-		in.passing = true
+		in.lease.passing = true
 		p.Spend(out.Sender()(item))
-		in.passing = false
+		in.lease.passing = false
 		in.Consumed(1)
 		return true
 	}, bulk)
@@ -68,10 +65,7 @@ func (in *Inlet[T]) KeepingOut[_ lazy](p *Pump, out *Out[T], bulk Bulk[T]) Out[T
 
 func (in *Inlet[T]) wake[_ lazy]() {
 	in.waker.Wake()
-	if p := in.kept; p != nil {
-		in.kept = nil
-		p.Disown()
-	}
+	in.lease.End()
 }
 
 // PassiveOut is Out for a pump whose waking runs no user code. Its Drain must
@@ -107,8 +101,8 @@ func (in *Inlet[T]) OnSubscribe(up reactive.Subscription) {
 
 // OnEnd implements [Down].
 func (in *Inlet[T]) OnEnd(end error) {
-	if in.passing {
-		in.kept.Finish(end) // a panic downstream
+	if in.lease.passing {
+		in.lease.pump.Finish(end) // a panic downstream
 	}
 	in.ending.Set(end)
 	in.wake()
@@ -153,20 +147,6 @@ func (in *Inlet[T]) EmitRun[_ lazy](p *Pump, out *Out[T], limit int) int {
 // EmitQueued is EmitRun for an owner that makes the requests itself.
 func (in *Inlet[T]) EmitQueued[_ lazy](p *Pump, out *Out[T], limit int) int {
 	return EmitFrom(&in.Queue, p, out, limit)
-}
-
-// EmitFrom emits one run of at most limit items, and returns how many. Owner only.
-func EmitFrom[T any](q *queue.SPSC[T], p *Pump, out *Out[T], limit int) int {
-	run := q.Peek()
-	if len(run) == 0 || !p.Ready() {
-		return 0
-	}
-	if p.Run.Probe != nil {
-		limit = 1 // keeps the queue's depth exact for the observer
-	}
-	defer func() { q.Drop(run[:p.Taken]) }() // an item that panics was handed over
-	Emit(p, out, run[:min(len(run), limit)])
-	return p.Taken
 }
 
 // Release discards the queued items.

@@ -143,41 +143,6 @@ func (p *Pump) Spend(usedDemand bool) {
 	}
 }
 
-// Emit sends as many of items as demand allows. p.Taken then says how many,
-// even after a panic. Owner only.
-func Emit[T any](p *Pump, out *Out[T], items []T) { Emitter(p, out)(items) }
-
-// shortRun is the most items that cost less to send than to pass to another loop.
-const shortRun = 4
-
-// Emitter is [Emit] for a loop over many short runs, into which it is compiled
-// as [Out.Sender] is.
-func Emitter[T any](p *Pump, out *Out[T]) func(items []T) {
-	send := out.Sender()
-	return func(items []T) {
-		p.Taken = 0
-		if len(items) > shortRun || out.bulk != nil {
-			if budget := p.Demand(); budget > 0 && !p.Stopped() {
-				p.Budget = budget
-				out.emit(items, &p.Cursor)
-				p.used += budget - p.Budget
-			}
-			return
-		}
-		for _, item := range items {
-			if p.requested.Load() <= p.used {
-				return
-			}
-			if p.stopped.Load() {
-				return
-			}
-			if p.Taken++; send(item) {
-				p.used++
-			}
-		}
-	}
-}
-
 // Owe requests n items from input once the loop is free, so that a synchronous
 // input can take it with TryOwn, and a slow one does not hold it. A pump owes
 // one input only. Owner only.
@@ -202,58 +167,6 @@ func (p *Pump) Wake() {
 		p.observe(reactive.DrainMissed)
 	}
 }
-
-// TryOwn takes the loop if it is free, so that an item can skip the queue. If it
-// reports true, the caller must `defer p.Disown()`. Not for use with an Executor.
-func (p *Pump) TryOwn() bool {
-	if !p.loop.TryEnter() {
-		return false
-	}
-	p.observe(reactive.DrainEntered)
-	return true
-}
-
-// Disown ends a TryOwn. As a deferred call it also recovers from a panic.
-func (p *Pump) Disown() {
-	if value := recover(); value != nil {
-		p.panicked(reactive.Recovered(value))
-	}
-	if p.Stopped() || !p.Leave() {
-		p.own()
-	}
-}
-
-// Keep is TryOwn for the one input of a pump that has nothing else to emit. The
-// input then keeps the loop from item to item, and the stage is as a [Relay]: a
-// panic goes upstream, and a cancellation ends it only once the input has ended.
-// The input must call Yield before it needs Drain, and at the end of its OnEnd.
-func (p *Pump) Keep() bool {
-	if !p.kept {
-		p.kept = p.TryOwn()
-	}
-	return p.kept
-}
-
-// Kept reports whether the input has the loop. For that input only.
-func (p *Pump) Kept() bool { return p.kept }
-
-// Yield ends a Keep, if there is one.
-func (p *Pump) Yield() {
-	if p.kept {
-		p.kept = false
-		p.Disown()
-	}
-}
-
-// Claim is Wake for a pump with an Executor, whose caller dispatches the loop
-// itself if Claim reports true.
-func (p *Pump) Claim() bool { return p.loop.Enter() }
-
-// Idle reports whether nobody owns the loop just now.
-func (p *Pump) Idle() bool { return p.loop.WIP() == 0 }
-
-// Missed reports whether the loop has work waiting besides the owner's own.
-func (p *Pump) Missed() bool { return p.loop.WIP() > 1 }
 
 func (p *Pump) own() {
 	if p.Executor != nil && !p.Stopped() {
