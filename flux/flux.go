@@ -20,7 +20,7 @@ type Lazy interface{ struct{} }
 // pipeline emits what is requested before Subscribe returns. When ctx ends, the
 // subscriber gets its error. To wait for the end, use [Drain].
 func (f Flux[T]) Subscribe(ctx context.Context, subscriber reactive.Subscriber[T]) {
-	f.src.Subscribe(ctx, subscriber)
+	stream.Subscribe(ctx, &f.src, subscriber)
 }
 
 func sourceOf[T any](publisher reactive.Publisher[T]) operators.Source[T] {

@@ -31,7 +31,7 @@ type Group[K comparable, T any] struct {
 // Discarded implements [reactive.Discardable]: a group or window that a stage such
 // as Filter discards has its items discarded for the same reason. Any other Flux
 // holds no items, and ignores it.
-func (f Flux[T]) Discarded(reason reactive.Reason) { stream.Discarded(f.src, reason) }
+func (f Flux[T]) Discarded(reason reactive.Reason) { stream.Discarded(&f.src, reason) }
 
 // A nested item is a Flux or a Group.
 type nested interface{ nested() }

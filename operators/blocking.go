@@ -95,7 +95,8 @@ func (c *collector[T]) TakeAll(items []T, cursor *stream.Cursor) {
 func Drain[T any](ctx context.Context, publisher reactive.Publisher[T], subscriber reactive.Subscriber[T]) error {
 	check.NotNil("Drain", "subscriber", subscriber != nil)
 	var scope reactive.Scope
-	result := stream.Subscribe(reactive.WithScope(ctx, &scope), From(publisher), subscriber)
+	src := From(publisher)
+	result := stream.Subscribe(reactive.WithScope(ctx, &scope), &src, subscriber)
 	cleanup := scope.Wait()
 	return stream.Join(*result, cleanup)
 }

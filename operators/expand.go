@@ -30,7 +30,7 @@ func Expand[T any](src Source[T], fn func(T) Source[T], config Flattening) Sourc
 			return item
 		})
 		// Flatten asks for the next source only when it has emitted all of the last.
-		Flatten(Generate(struct{}{}, e.next), identity[Source[T]], config).Attach(run, stream.Mapped(out, visit), e)
+		Flatten(Generate(struct{}{}, e.next), identity[Source[T]], config).Attach(run, stream.Mapped(&out, visit), e)
 	})
 }
 

@@ -106,7 +106,7 @@ func (f *feed[T]) peek() []T {
 	case !f.known:
 		f.pull()
 	case f.read < stream.Known(f.src):
-		f.run = stream.Chunk(f.src, f.read, maxSlice, &f.buffer)
+		f.run = stream.Chunk(&f.src, f.read, maxSlice, &f.buffer)
 		f.read += len(f.run)
 	}
 	return f.run

@@ -41,7 +41,7 @@ func (f *flatten[R]) emitKnown(rest *unread[R]) {
 		f.Spend(f.out.Send(value))
 		return
 	}
-	chunk := stream.Chunk(rest.src, rest.at, f.Demand(), &f.scratch)
+	chunk := stream.Chunk(&rest.src, rest.at, f.Demand(), &f.scratch)
 	rest.emitting = true
 	stream.Emitter(&f.Pump, &f.out)(chunk[:min(len(chunk), rest.end-rest.at, maxSlice)])
 	rest.emitting = false

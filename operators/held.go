@@ -25,7 +25,7 @@ func holding[T, R any](fn func(T) Source[R]) func(T) Source[R] {
 		made = true
 		return stream.New("Hold", stream.Traits{}, func(run *stream.Run, out stream.Out[R], down stream.Down) {
 			h := &held[T]{Relay: stream.Relay{Down: down}, outer: outer}
-			inner.Attach(run, stream.Mapped(out, func(item R) R {
+			inner.Attach(run, stream.Mapped(&out, func(item R) R {
 				h.emitted = true
 				return reactive.Branch(item)
 			}), h)

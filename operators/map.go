@@ -11,18 +11,7 @@ import (
 // Map emits fn's result for each item.
 func Map[T, R any](src Source[T], fn func(T) R) Source[R] {
 	check.NotNil("Map", "fn", fn != nil)
-	m := &mapping[T, R]{src: src, fn: fn}
-	return m.node.Init("Map", src.Traits, m)
-}
-
-type mapping[T, R any] struct {
-	node stream.Node[R]
-	src  Source[T]
-	fn   func(T) R
-}
-
-func (m *mapping[T, R]) Attach(run *stream.Run, out stream.Out[R], down stream.Down) {
-	m.src.Attach(run, stream.Mapped(out, stream.Guard(stream.DiscardOf[T](run), m.fn)), down)
+	return stream.Map(&src, fn)
 }
 
 // TryMap is [Map] with a function that can fail the stream, or skip its item.

@@ -66,7 +66,7 @@ func (c *splitStage[K, T, G]) Attach(run *stream.Run, out stream.Out[G], down st
 	// User code comes next. If it waits for a part, it must not hold up the
 	// loop that feeds it, so it gets a goroutine that hooks and observers do not see.
 	parts := stream.New(c.name, stream.Traits{}, func(_ *stream.Run, out stream.Out[*part[K, T]], down stream.Down) { c.open(run, out, down) })
-	wrapped := stream.Mapped(out, func(p *part[K, T]) G { return c.wrap(Part[K, T]{p}) })
+	wrapped := stream.Mapped(&out, func(p *part[K, T]) G { return c.wrap(Part[K, T]{p}) })
 	PublishOn(parts, scheduler.Single(), 1).Attach(&stream.Run{Ctx: run.Ctx, Scope: run.Scope}, wrapped, down)
 }
 

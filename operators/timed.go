@@ -29,7 +29,7 @@ func Timed[T, R any](src Source[T], stamp func(item T, at time.Time, elapsed tim
 	check.NotNil("Timed", "stamp", stamp != nil)
 	return stream.New("Timed", src.Traits, func(run *stream.Run, out stream.Out[R], down stream.Down) {
 		last := time.Now()
-		src.Attach(run, stream.Mapped(out, stream.Guard(stream.DiscardOf[T](run), func(item T) R {
+		src.Attach(run, stream.Mapped(&out, stream.Guard(stream.DiscardOf[T](run), func(item T) R {
 			previous := last
 			last = time.Now()
 			return stamp(item, last, last.Sub(previous))

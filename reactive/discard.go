@@ -76,6 +76,8 @@ func (d Discard[T]) Item(item T, reason Reason) {
 }
 
 // Items discards each of items.
+//
+//go:noinline
 func (d Discard[T]) Items(items []T, reason Reason) {
 	if d != nil {
 		for _, item := range items {

@@ -62,7 +62,7 @@ func (f *Fan[T]) DiscardTo(discard reactive.Discard[T]) { f.discard = discard }
 // Attach adds a subscriber.
 func (f *Fan[T]) Attach(run *Run, out Out[T], down Down) {
 	if final := f.final.Load(); final != nil && final.end == nil {
-		attachKnown(Slice("", final.history), run, out, down) // needs no turn in the loop
+		read(run, &out, down, final.history, integers{}) // needs no turn in the loop
 		return
 	}
 	port := new(Port[T])

@@ -29,18 +29,16 @@ type list[T any] struct {
 	node   node[T]
 	stored []T // nil for integers
 	count  int
-	first  T // of the integers
+	first  int // of the integers
 }
 
-func (l *list[T]) Attach(run *Run, out Out[T], down Down) { attachKnown(l.source(), run, out, down) }
-
-func (l *list[T]) source[_ lazy]() Source[T] {
-	return Source[T]{node: &l.node, Traits: Traits{Mode: Sync, inline: listed}, value: l.first}
+func (l *list[T]) Attach(run *Run, out Out[T], down Down) {
+	read(run, &out, down, l.stored, integers{l.first, l.count - len(l.stored)})
 }
 
 func (l *list[T]) named[_ lazy](name string) Source[T] {
 	l.node.name, l.node.stage = name, l
-	return l.source()
+	return Source[T]{node: &l.node, Traits: Traits{Mode: Sync, inline: listed}}
 }
 
 // Scalar returns a source of one item. It allocates nothing.
@@ -101,30 +99,47 @@ func Value[T any](s Source[T]) (value T, isScalar bool) { return s.value, s.Trai
 
 // Chunk returns items of a known source, from a position before its end: at
 // least one, and perhaps no more than wanted. It may fill and return scratch.
-func Chunk[T any](s Source[T], from int, wanted int64, scratch *[]T) []T {
-	if items := stored(s); items != nil {
-		return items[from:]
-	}
-	count := Known(s)
-	n := int(min(int64(min(count-from, chunkSize)), wanted))
-	if cap(*scratch) < n {
-		if table, ok := any(&firstIntegers).(*[chunkSize]T); ok {
-			if first := any(s.value).(int); first >= 0 && count <= chunkSize-first {
-				return table[first+from : first+count]
-			}
+func Chunk[T any](s *Source[T], from int, wanted int64, scratch *[]T) []T {
+	var rest integers
+	switch s.Traits.inline {
+	case scalar:
+		*scratch = append((*scratch)[:0], s.value)
+		return *scratch
+	case listed:
+		l := s.node.stage.(*list[T])
+		if l.stored != nil {
+			return l.stored[from:]
 		}
-		*scratch = make([]T, max(n, min(count, minChunk)))
+		rest = integers{l.first + from, l.count - from}
+	default:
+		rest = integers{*any(&s.value).(*int) + from, int(s.Traits.inline) - from}
 	}
-	chunk := (*scratch)[:n]
-	if chunk[0] = s.value; s.Traits.inline != scalar {
-		countUp((*any(scratch).(*[]int))[:n], from) // only Integers computes its items
+	chunk := rest.take(wanted, any(scratch).(*[]int))
+	return *any(&chunk).(*[]T)
+}
+
+// integers are what is left of a Range, the only known source that computes its items.
+type integers struct{ first, count int }
+
+// take removes at least one of them, and perhaps no more than wanted. It may fill
+// and return scratch.
+func (r *integers) take(wanted int64, scratch *[]int) (chunk []int) {
+	if r.first >= 0 && r.count <= chunkSize-r.first {
+		chunk = firstIntegers[r.first:][:r.count]
+	} else {
+		n := int(min(int64(min(r.count, chunkSize)), wanted))
+		if cap(*scratch) < n {
+			*scratch = make([]int, max(n, min(r.count, minChunk)))
+		}
+		chunk = (*scratch)[:n]
+		countUp(chunk, r.first)
 	}
+	r.first, r.count = r.first+len(chunk), r.count-len(chunk)
 	return chunk
 }
 
-// countUp fills chunk with integers, from its first element plus offset.
-func countUp(chunk []int, offset int) {
-	next := chunk[0] + offset
+// countUp fills chunk with integers, from next on.
+func countUp(chunk []int, next int) {
 	for ; len(chunk) >= 4; chunk, next = chunk[4:], next+4 {
 		chunk[0], chunk[1], chunk[2], chunk[3] = next, next+1, next+2, next+3
 	}

@@ -59,16 +59,14 @@ func (l *Last[T]) takeAll[_ lazy](items []T, c *Cursor) {
 // Mapped returns an Out that sends fn's results to out.
 //
 //go:noinline
-func Mapped[T, R any](out Out[R], fn func(T) R) Out[T] {
-	if same, ok := any(&out).(*Out[T]); ok {
-		if same.apply != nil {
-			same.makeRoom()
-		}
-		same.apply, same.bulk = any(fn).(func(T) T), nil
-		return *same
+func Mapped[T, R any](out *Out[R], fn func(T) R) (in Out[T]) {
+	if same, ok := any(out).(*Out[T]); ok {
+		in = *same
+		in.mapFirst(any(fn).(func(T) T))
+		return in
 	}
-	c := &conversion[T, R]{fn, out}
-	return FuncAndBulk(func(item T) bool { return c.taker()(item) }, c)
+	c := &conversion[T, R]{fn, *out}
+	return Out[T]{exit: func(item T) bool { return c.taker()(item) }, bulk: c}
 }
 
 // conversion is a Map that changes the item's type.
@@ -86,30 +84,49 @@ func (c *conversion[T, R]) TakeAll(items []T, cursor *Cursor) { TakeEach(items, 
 
 // Filtered returns an Out that sends to out the items that keep accepts, and
 // discards the others.
+func Filtered[T any](out Out[T], keep func(T) bool, discard reactive.Discard[T]) Out[T] {
+	out.filterFirst(discarding(keep, discard))
+	return out
+}
+
+// discarding returns keep such that it discards what it refuses, or panics on.
 //
 //go:noinline
-func Filtered[T any](out Out[T], keep func(T) bool, discard reactive.Discard[T]) Out[T] {
-	if out.hasSteps() {
-		out.makeRoom()
+func discarding[T any](keep func(T) bool, discard reactive.Discard[T]) func(T) bool {
+	if discard == nil {
+		return keep
 	}
-	if out.keep, out.bulk = keep, nil; discard != nil {
-		out.keep = func(item T) (kept bool) {
-			reason := reactive.Failed
-			defer func() {
-				if !kept {
-					discard(item, reason)
-				}
-			}()
-			kept, reason = keep(item), reactive.Filtered
-			return kept
-		}
+	return func(item T) (kept bool) {
+		reason := reactive.Failed
+		defer func() {
+			if !kept {
+				discard(item, reason)
+			}
+		}()
+		kept, reason = keep(item), reactive.Filtered
+		return kept
 	}
-	return out
+}
+
+func (o *Out[T]) mapFirst[_ lazy](fn func(T) T) {
+	if o.apply != nil {
+		o.makeRoom()
+	}
+	o.apply, o.bulk = fn, nil
+}
+
+func (o *Out[T]) filterFirst[_ lazy](keep func(T) bool) {
+	if o.hasSteps() {
+		o.makeRoom()
+	}
+	o.keep, o.bulk = keep, nil
 }
 
 func (s *step[T]) hasSteps[_ lazy]() bool { return s.apply != nil || s.keep != nil }
 
 // makeRoom puts an empty step before s.
+//
+//go:noinline
 func (s *step[T]) makeRoom[_ lazy]() {
 	second := *s
 	*s = step[T]{next: &second}
@@ -172,7 +189,7 @@ func (o Out[T]) Next[_ lazy]() func(T) bool {
 		return o.exit
 	}
 	kept := new(o)
-	return func(item T) bool { return kept.Sender()(item) }
+	return func(item T) bool { return kept.Send(item) }
 }
 
 // emit sends items, one through all steps before the next, while c allows. It

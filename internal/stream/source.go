@@ -43,6 +43,12 @@ type Traits struct {
 	inline int32 // scalar, listed, or how many integers count up from the Source's value
 }
 
+// shared returns the traits that a later stage may take over.
+func (t Traits) shared() Traits {
+	t.inline = 0
+	return t
+}
+
 // AheadBy returns the [Traits].Ahead of a boundary with this prefetch.
 func AheadBy(prefetch int) uint8 { return uint8(min(prefetch, math.MaxUint8)) }
 
@@ -67,7 +73,8 @@ type Source[T any] struct {
 
 type node[T any] struct {
 	name  string
-	stage Stage[T] // nil if the Source itself has the items
+	stage Stage[T]    // nil if the Source itself has the items
+	link  *link[T, T] // set if the stage is no more than that
 }
 
 // A Stage is what a source does for each subscription.
@@ -82,21 +89,23 @@ type Node[T any] struct{ node node[T] }
 
 // Init prepares the node, which is part of stage, and returns its source.
 func (n *Node[T]) Init[_ lazy](name string, traits Traits, stage Stage[T]) Source[T] {
-	n.node.name, n.node.stage, traits.inline = name, stage, 0
-	return Source[T]{node: &n.node, Traits: traits}
+	n.node.name, n.node.stage = name, stage
+	return Source[T]{node: &n.node, Traits: traits.shared()}
 }
 
 // Source returns the node as a source with no traits.
 func (n *Node[T]) Source[_ lazy]() Source[T] { return Source[T]{node: &n.node} }
 
 // Discarded tells the holder of a source's items, if it has one, that nobody will read them.
-func Discarded[T any](s Source[T], reason reactive.Reason) {
+//
+//go:noinline
+func Discarded[T any](s *Source[T], reason reactive.Reason) {
 	if holder := holderOf(s); holder != nil {
 		holder.Discarded(reason)
 	}
 }
 
-func holderOf[T any](s Source[T]) (holder reactive.Discardable) {
+func holderOf[T any](s *Source[T]) (holder reactive.Discardable) {
 	if s.node != nil {
 		holder, _ = s.node.stage.(reactive.Discardable)
 	}
@@ -112,7 +121,7 @@ func (f attachFunc[T]) Attach(run *Run, out Out[T], down Down) { f(run, out, dow
 //
 //go:noinline
 func New[T any](name string, traits Traits, attach func(run *Run, out Out[T], down Down)) Source[T] {
-	return new(Node[T]).Init(name, traits, attachFunc[T](attach))
+	return Source[T]{node: &node[T]{name: name, stage: attachFunc[T](attach)}, Traits: traits.shared()}
 }
 
 // Named returns the source under another name. Observers do not see one whose
@@ -128,17 +137,33 @@ func Named[T any](s Source[T], name string) Source[T] {
 
 // Attach subscribes. It does not panic.
 func (s Source[T]) Attach[_ lazy](run *Run, out Out[T], down Down) {
+	attach(&s, run, &out, down)
+}
+
+// attach is compiled for every element type. Pointers keep it from copying them.
+//
+//go:noinline
+func attach[T any](s *Source[T], run *Run, out *Out[T], down Down) {
+	if s.node != nil && s.node.link != nil && run.Observer == nil && DiscardOf[T](run) == nil {
+		for ; s.node != nil && s.node.link != nil; s = &s.node.link.src {
+			if link := s.node.link; link.apply != nil {
+				out.mapFirst(link.apply)
+			} else {
+				out.filterFirst(link.keep)
+			}
+		}
+	}
 	if run.Observer != nil && nameOf(s) != "" {
-		run, out, down = tap(nameOf(s), run, out, down)
+		run, down = tap(nameOf(s), run, out, down)
 	}
 	if s.node != nil && s.node.stage != nil {
-		s.node.stage.Attach(run, out, down)
+		s.node.stage.Attach(run, *out, down)
 	} else {
 		attachKnown(s, run, out, down)
 	}
 }
 
-func nameOf[T any](s Source[T]) string {
+func nameOf[T any](s *Source[T]) string {
 	switch {
 	case s.node != nil:
 		return s.node.name
@@ -153,7 +178,7 @@ func nameOf[T any](s Source[T]) string {
 // Reading returns s, which was made to read part. If s is cancelled or fails, it
 // discards part, to which it may not have subscribed yet.
 func Reading[T, P any](s Source[T], part P, discard func(P, reactive.Reason)) Source[T] {
-	if Known(s) >= 0 || holderOf(s) != nil {
+	if Known(s) >= 0 || holderOf(&s) != nil {
 		return s
 	}
 	inner := s.node // not s.Attach, so that an observer sees one stage

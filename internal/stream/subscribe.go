@@ -11,20 +11,22 @@ import (
 
 // Subscribe implements [reactive.Publisher].
 func (s Source[T]) Subscribe(ctx context.Context, subscriber reactive.Subscriber[T]) {
-	Subscribe(ctx, s, subscriber)
+	Subscribe(ctx, &s, subscriber)
 }
 
 // Subscribe subscribes, and returns where the error that the subscriber was
 // given can be read, once the context's scope is idle.
-func Subscribe[T any](ctx context.Context, s Source[T], subscriber reactive.Subscriber[T]) *error {
+//
+//go:noinline
+func Subscribe[T any](ctx context.Context, s *Source[T], subscriber reactive.Subscriber[T]) *error {
 	e := openEdge(ctx, subscriber)
-	s.Attach(&e.Run, Func(func(item T) bool {
+	attach(s, &e.Run, &Out[T]{exit: func(item T) bool {
 		subscriber.OnNext(item)
 		if e.Watching() && ctx.Err() != nil {
 			e.Upstream.Cancel()
 		}
 		return true
-	}), e)
+	}}, e)
 	return &e.result
 }
 

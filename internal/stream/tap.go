@@ -7,20 +7,27 @@ import (
 )
 
 // tap puts a probe on the edge between a stage and its downstream. It is the
-// one place where an observer enters a run.
-func tap[T any](name string, run *Run, out Out[T], down Down) (*Run, Out[T], Down) {
+// one place where an observer enters a run. It changes out.
+//
+//go:noinline
+func tap[T any](name string, run *Run, out *Out[T], down Down) (*Run, Down) {
 	watched, control := watch(name, run, down)
-	probe := watched.Probe
-	var current, zero T
-	next, item := out.Next(), func() any { return current }
-	return watched, Func(func(emitted T) bool {
-		current = emitted
+	t := &tapping[T]{out: *out}
+	probe, item := watched.Probe, func() any { return t.current }
+	*out = Out[T]{exit: func(emitted T) bool {
+		t.current = emitted
 		probe.Emitted(item)
-		current = zero
-		used := next(emitted)
+		t.current = *new(T)
+		used := t.out.Send(emitted)
 		probe.Delivered(used)
 		return used
-	}), control
+	}}
+	return watched, control
+}
+
+type tapping[T any] struct {
+	out     Out[T]
+	current T
 }
 
 // watch is the part of tap that need not be compiled for every element type.
