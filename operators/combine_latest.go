@@ -148,16 +148,14 @@ type latestInput[T any] struct {
 	has      bool
 	since    int64 // the combiner's count of results when newest came
 
-	// These are upstream's.
-	owning  bool // it has the loop, which it keeps between items if it is the last input
-	passing bool // at its end, this means a panic
+	passing bool // upstream's; at its end, this means a panic
 }
 
 func (in *latestInput[T]) open(c *combiner, src Source[T]) {
 	in.combiner, c.all = c, append(c.all, in)
 	in.Init(c.Run, in, prefetchFor(src.Traits, c.prefetch))
 	unacked("CombineLatest", src).Attach(c.Run, stream.FuncAndBulk(func(item T) bool {
-		if in.owning = in.owning || c.TryOwn(); !in.owning || !c.clear() {
+		if !in.Keep(&c.Pump) || !c.clear() {
 			in.Queue.Push(item)
 			in.arrive(1)
 			return true
@@ -167,18 +165,11 @@ func (in *latestInput[T]) open(c *combiner, src Source[T]) {
 			c.Spend(c.emit())
 		}
 		in.passing = false
-		if in.Consumed(1); !c.lone() {
-			in.yield()
+		if in.Consumed(1); !c.lone() { // only the last input keeps the loop between items
+			in.Yield()
 		}
 		return true
 	}, in), in)
-}
-
-func (in *latestInput[T]) yield() {
-	if in.owning {
-		in.owning = false
-		in.combiner.Disown()
-	}
 }
 
 func (in *latestInput[T]) OnEnd(end error) {
@@ -202,7 +193,7 @@ func (in *latestInput[T]) Wake() { in.arrive(0) }
 func (in *latestInput[T]) arrive(items int) {
 	in.combiner.arrivals.Push(arrival{in, items})
 	in.combiner.Wake()
-	in.yield()
+	in.Yield()
 }
 
 func (in *latestInput[T]) depth() int { return in.Queue.Len() }

@@ -18,7 +18,7 @@ type Inlet[T any] struct {
 	prefetch  int
 	collector *Collector
 	due       int   // items to consume before the next request
-	lease     Lease // upstream's, under KeepingOut
+	lease     Lease // upstream's, under Keep
 }
 
 // Init prepares the inlet, which calls waker after each item and at the end.
@@ -48,7 +48,7 @@ func (in *Inlet[T]) Out[_ lazy]() Out[T] {
 func (in *Inlet[T]) KeepingOut[_ lazy](p *Pump, out *Out[T], bulk Bulk[T]) Out[T] {
 	return FuncAndBulk(func(item T) bool {
 		if in.lease.pump == nil && in.Queue.Len() == 0 {
-			in.lease.take(p)
+			in.Keep(p)
 		}
 		if in.lease.pump == nil || !p.Ready() {
 			in.Queue.Push(item)
@@ -63,9 +63,15 @@ func (in *Inlet[T]) KeepingOut[_ lazy](p *Pump, out *Out[T], bulk Bulk[T]) Out[T
 	}, bulk)
 }
 
+// Keep is [Pump.Keep] for one of several inputs. It is for upstream, as is Yield.
+func (in *Inlet[T]) Keep[_ lazy](p *Pump) bool { return in.lease.pump != nil || in.lease.take(p) }
+
+// Yield ends a Keep, if there is one.
+func (in *Inlet[T]) Yield[_ lazy]() { in.lease.End() }
+
 func (in *Inlet[T]) wake[_ lazy]() {
 	in.waker.Wake()
-	in.lease.End()
+	in.Yield()
 }
 
 // PassiveOut is Out for a pump whose waking runs no user code. Its Drain must
