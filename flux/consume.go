@@ -25,8 +25,8 @@ func (f Flux[T]) ToSlice[_ Lazy](ctx context.Context) ([]T, error) {
 // goroutine. An error is the last pair. Leaving the loop cancels the run, and
 // waits for its end.
 //
-// It requests one item at a time. Behind PublishOn or MapAsync it reads ahead as
-// far as they do, up to 255 items, and discards those when the loop is left.
+// It requests one item at a time. Behind PublishOn, MapAsync or Share it reads
+// ahead as far as they do, up to 255 items, and discards those when the loop is left.
 func (f Flux[T]) All[_ Lazy](ctx context.Context) iter.Seq2[T, error] {
 	return operators.All(ctx, f.src)
 }

@@ -33,8 +33,9 @@ func (shareOption) anySharing()                       {}
 func (o PrefetchOption) sharing(c *operators.Sharing) { c.Prefetch = o.n }
 func (PrefetchOption) anySharing()                    {}
 
-// History holds the last n items, and replays them to each new subscriber. An
-// item that must be acked then fails the stream with [ErrUncounted].
+// History holds the last n items, and replays them to each new subscriber. A slow
+// subscriber may fall n items behind before it holds up the others. An item that
+// must be acked fails the stream with [ErrUncounted].
 func History(n int) ShareOption {
 	check.NotNegative("History", "n", n)
 	return shareOption(func(c *operators.Sharing) { c.History = n })
@@ -68,6 +69,10 @@ func (f Flux[T]) Share[_ Lazy](options ...ShareOption) Flux[T] {
 // Cache is Share that holds every item, or the last [History] of them, and replays
 // them to later subscribers, for ever or for a [TTL]. It keeps only a run that
 // completes: after an error, or if all leave early, the next subscriber connects anew.
+//
+// While it fills, it goes at the pace of the fastest subscriber, and serves each on
+// a goroutine of its own, as PublishOn does. So a subscriber may block, or read the
+// cache again.
 func (f Flux[T]) Cache[_ Lazy](options ...CacheOption) Flux[T] {
 	return Flux[T]{operators.Cache(f.src, sharing(operators.Sharing{Name: "Cache", History: math.MaxInt}, options))}
 }

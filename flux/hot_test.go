@@ -115,6 +115,17 @@ func TestHotSinkTimelines(t *testing.T) {
 			heard(t, early, 2, 3, 4)
 			fluxtest.Steps(hot).Request(1).ExpectNext(3).ExpectNothingFor(second).Request(1).ExpectNext(4).ExpectError(errUpstream).Verify(t)
 		},
+		"a slow subscriber of a replay falls behind by the history, and no further": func(t *testing.T) {
+			hot := sink.NewReplay[int](t.Context(), 2, sink.Drop())
+			fast, slow := listen(t, hot, 9), listen(t, hot, 1)
+			pushAll(hot, 1, 2, 3, 4)
+			heard(t, fast, 1, 2, 3)
+			slow.Request(1)
+			pushAll(hot, 5, 6)
+			slow.Request(9)
+			heard(t, fast, 1, 2, 3, 5)
+			heard(t, slow, 1, 2, 3, 5)
+		},
 		"the context frees a producer, and fails the subscribers": func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), second)
 			defer cancel()

@@ -108,6 +108,7 @@ func (m Mono[T]) OnErrorMap[_ Lazy](fn func(error) error) Mono[T] {
 // Cache runs m once for all subscribers, those that wait together and those that
 // come later. An error is not kept: the next subscriber runs m again. The run has
 // no subscriber's context, and is cancelled when the last of them leaves early.
+// Each that had to wait goes on from there on a goroutine of its own.
 func (m Mono[T]) Cache[_ Lazy]() Mono[T] {
 	return Mono[T]{operators.Cache(m.src, operators.Sharing{Name: "Cache", History: 1, Single: true})}
 }

@@ -27,8 +27,8 @@ type Sharing struct {
 	Single   bool          // the first item is also the end, as with a Mono
 }
 
-// Connectable shares one subscription to a source, at the pace of the slowest
-// subscriber.
+// Connectable shares one subscription to a source. The slowest subscriber may
+// fall behind by the history, and then sets the pace.
 type Connectable[T any] struct {
 	src    Source[T]
 	config Sharing
@@ -59,7 +59,11 @@ func hasEnded[T any](c *connection[T]) bool {
 }
 
 func (p *Connectable[T]) source(attach func(*stream.Run, stream.Out[T], stream.Down)) Source[T] {
-	return stream.New(p.config.Name, stream.Traits{Latest: p.src.Traits.Latest}, attach)
+	traits := stream.Traits{Latest: p.src.Traits.Latest}
+	if p.config.History == 0 { // a replay emits on the caller's goroutine
+		traits.Ahead = stream.AheadBy(prefetchFor(traits, p.config.Prefetch))
+	}
+	return stream.New(p.config.Name, traits, attach)
 }
 
 // Source returns the shared items. Subscribing to it connects nothing.
@@ -127,28 +131,24 @@ func (p *Connectable[T]) claim(c *connection[T], n int) bool {
 // left. A subscriber who comes after the end connects anew.
 func (p *Connectable[T]) RefCount(n int) Source[T] {
 	check.Positive("RefCount", "n", n)
-	return p.counted(n, hasEnded)
-}
-
-// Cache is a shared source whose result, once complete, is replayed to later
-// subscribers. After an error or a disconnection, the next one connects anew.
-func Cache[T any](src Source[T], config Sharing) Source[T] {
-	return Publish(src, config).counted(1, func(c *connection[T]) bool {
-		ended, end := c.fan.Ended()
-		return ended && (end != nil || config.TTL > 0 && time.Since(c.endedAt) >= config.TTL)
-	})
-}
-
-func (p *Connectable[T]) counted(n int, stale func(*connection[T]) bool) Source[T] {
 	return p.source(func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		c := p.lock(stale)
-		c.subscribers++
-		p.mu.Unlock()
-		c.fan.Attach(run, out, stream.BeforeEnd(down, func() { p.leave(c, run.Scope) }))
-		if p.claim(c, n) {
-			c.connect(context.Background())
-		}
+		p.join(p.enter(hasEnded), n, run, out, down)
 	})
+}
+
+func (p *Connectable[T]) enter(stale func(*connection[T]) bool) *connection[T] {
+	c := p.lock(stale)
+	defer p.mu.Unlock()
+	c.subscribers++
+	return c
+}
+
+// join attaches a subscriber that has entered c, and connects if it is the nth.
+func (p *Connectable[T]) join(c *connection[T], n int, run *stream.Run, out stream.Out[T], down stream.Down) {
+	c.fan.Attach(run, out, stream.BeforeEnd(down, func() { p.leave(c, run.Scope) }))
+	if p.claim(c, n) {
+		c.connect(context.Background())
+	}
 }
 
 // leave makes the last subscriber disconnect, and wait for the shared run.

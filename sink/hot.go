@@ -59,8 +59,9 @@ type asleep struct{}
 func (asleep) Wake() {}
 
 // NewReplay is [NewMulticast] that first gives each subscriber the last n items,
-// even after the end. With no subscriber it takes every item, and discards as
-// overflow one that nobody saw. An item that must be acked fails it.
+// even after the end. A subscriber may fall n items behind before it holds up the
+// others. With no subscriber it takes every item, and discards as overflow one that
+// nobody saw. An item that must be acked fails it.
 func NewReplay[T any](ctx context.Context, n int, strategy Strategy) *Hot[T] {
 	check.Positive("NewReplay", "n", n)
 	return newHot[T](ctx, "Replay", strategy, n)

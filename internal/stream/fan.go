@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/sluice/sluice/internal/demand"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/reactive"
 )
@@ -93,30 +94,32 @@ func (f *Fan[T]) admit() {
 	}
 }
 
-// Serve catches up with each subscriber, and returns the demand of the slowest.
-// With no subscriber, only a history has demand.
+// Serve catches up with each subscriber, and returns how many items may be sent:
+// what the fastest wants, while the slowest falls behind by no more than the
+// history. With no subscriber, only a history has demand.
 func (f *Fan[T]) Serve() int64 {
 	f.admit()
 	ended, end := f.Ended()
-	least := int64(reactive.Unbounded)
+	wanted, room := int64(0), int64(reactive.Unbounded)
 	f.ports = slices.DeleteFunc(f.ports, func(port *Port[T]) bool {
 		port.Flush()
-		switch {
-		case port.Stopped() || ended && port.Queue.Len() == 0:
+		switch behind := port.Queue.Len(); {
+		case port.Stopped() || ended && behind == 0:
 			f.count.Add(-1)
 			f.Junction.count(port.run, -1)
 			port.End(end)
-		case port.Queue.Len() > 0:
-			least = 0
+		case behind > 0:
+			room = min(room, int64(max(0, f.keep-behind)))
 		default:
-			least = min(least, port.requested.Less(port.used))
+			unmet := port.requested.Less(port.used)
+			wanted, room = max(wanted, unmet), min(room, demand.Add(unmet, int64(f.keep)))
 		}
 		return port.over
 	})
-	if len(f.ports) == 0 && f.keep == 0 {
-		return 0
+	if len(f.ports) == 0 && f.keep > 0 {
+		return reactive.Unbounded
 	}
-	return least
+	return min(wanted, room)
 }
 
 // Refusal returns the error for an item that may not be sent, or nil.
