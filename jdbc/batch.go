@@ -68,6 +68,8 @@ func group(rows []batchRow, ordered bool) [][]batchRow {
 	if first.repeatsKeys() && !slices.ContainsFunc(rows, func(r batchRow) bool { return r.shape != first }) {
 		return [][]batchRow{rows}
 	}
+	// A key that is generated too early may be one that a row gives.
+	ordered = ordered || slices.ContainsFunc(rows, func(r batchRow) bool { return r.shape.keyed != first.keyed })
 	var runs [][]batchRow
 	runsOf := map[*shape][]int{}
 	runOfKey := make(map[uint64]int, len(rows))

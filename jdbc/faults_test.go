@@ -173,7 +173,7 @@ func TestDecimalKeysAreComparedExactly(t *testing.T) {
 }
 
 // restrictedUser returns the DSN of a user who may only read and write the table t, and a function that grants more.
-func restrictedUser(t *testing.T, db *database) (dsn string, grant func(string)) {
+func restrictedUser(t testing.TB, db *database) (dsn string, grant func(string)) {
 	t.Helper()
 	user := strings.ToLower(testenv.Name("u"))
 	grant = func(what string) { db.Exec(t, "GRANT "+what+" TO "+user) }

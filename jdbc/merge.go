@@ -12,7 +12,8 @@ import (
 //
 //	c = CASE WHEN key IN (list) THEN the new value ELSE c END
 //
-// Any other row spells out the column's default, in case it is new.
+// Any other row spells out the column's default, in case it is new. MySQL hides
+// triggers, which could change the keys, so its rows bring a mask (mask.go).
 
 const (
 	// maxMergedRows keeps a list quick to search where the server does not sort it.
@@ -21,24 +22,24 @@ const (
 	maxKeyBytes = 3072
 )
 
-// canMerge reports whether a list finds exactly the keys that are in it, and
+// canMerge reports whether a list or a mask can carry the keys exactly, and
 // nothing reacts to a column being named.
 func (t *Table) canMerge() bool {
-	return !t.triggered && !slices.ContainsFunc(t.Key, func(column int) bool {
+	return !t.watched && !slices.ContainsFunc(t.Key, func(column int) bool {
 		c := &t.Columns[column]
 		switch c.Kind {
 		case Integer, Text, Binary:
 			return c.fragile || c.members != nil
 		case Date, Timestamp:
 			return false
-		case Decimal: // MySQL would compare its text as a float
-			return t.Dialect != PostgreSQL
+		case Decimal: // which SQLite keeps as a float
+			return t.Dialect == SQLite
 		}
 		return c.baseType != "pg_catalog.uuid"
 	})
 }
 
-// merge makes an upsert take a list for each of its columns that has a blank.
+// merge lets an upsert's rows leave out each of its columns that has a blank.
 func (s *shape) merge(blanks []value) {
 	s.merged = slices.DeleteFunc(slices.Clone(s.columns), func(column int) bool { return blanks[column].form == formUnset })
 	if len(s.merged) > 0 {
@@ -46,13 +47,12 @@ func (s *shape) merge(blanks []value) {
 	}
 }
 
-// lists returns how many lists of keys follow the rows. MySQL may hide a trigger
-// that changes keys, so there a last list of all keys makes that an error.
-func (s *shape) lists() int { return len(s.merged) + int(bit(s.table.Dialect == MySQL)) }
-
 // mergedRows returns how many rows fit a statement, with their keys in every list.
 func (s *shape) mergedRows() int {
 	t := s.table
+	if s.masked() {
+		return max(min(s.maxRows, t.maxPacket/4/(len(s.columns)*bytesPerValue), t.dialect.maxParams/(len(s.columns)+1)), 1)
+	}
 	keyBytes := 0
 	for _, column := range t.Key {
 		size := 32
@@ -63,9 +63,9 @@ func (s *shape) mergedRows() int {
 		}
 		keyBytes += size + bytesPerValue
 	}
-	rows := min(s.maxRows, t.maxPacket/4/(s.lists()*keyBytes+len(s.columns)*bytesPerValue))
+	rows := min(s.maxRows, t.maxPacket/4/(len(s.merged)*keyBytes+len(s.columns)*bytesPerValue))
 	if !s.arrays {
-		rows = min(rows, maxMergedRows, t.dialect.maxParams/(len(s.columns)+s.lists()*len(t.Key)))
+		rows = min(rows, maxMergedRows, t.dialect.maxParams/(len(s.columns)+len(s.merged)*len(t.Key)))
 	}
 	return max(rows, 1)
 }
@@ -73,21 +73,14 @@ func (s *shape) mergedRows() int {
 // listed returns the condition that the new row's key is in the next list.
 func (s *shape) listed(n *numbering, rows int) string {
 	t := s.table
-	key := "(" + joinEach(t.Key, ",", func(column int) string {
-		c := &t.Columns[column]
-		value := t.dialect.proposed(t.dialect.quote(c.Name))
-		if c.collated { // within a row, MariaDB would not convert between character sets
-			return mysqlBytes(value)
-		}
-		return value
-	}) + ") IN ("
+	key := "(" + joinEach(t.quotedColumns(t.Key), ",", t.dialect.proposed) + ") IN ("
 	if s.arrays {
 		return key + "SELECT * FROM unnest(" + joinEach(t.Key, ",", func(column int) string {
 			return n.next() + "::" + t.Columns[column].baseType + "[]"
 		}) + "))"
 	}
 	one := "(" + joinEach(t.Key, ",", func(int) string { return "?" }) + ")"
-	if t.Dialect == SQLite && len(t.Key) > 1 {
+	if len(t.Key) > 1 {
 		key += "VALUES "
 	}
 	return key + one + strings.Repeat(","+one, rows-1) + ")"
@@ -99,15 +92,16 @@ func (s *shape) assignments(rows int) (all []string) {
 	n := &numbering{dialect: t.dialect, used: len(s.params)}
 	for _, column := range s.columns {
 		name := t.dialect.quote(t.Columns[column].Name)
-		switch value := t.dialect.proposed(name); {
-		case slices.Contains(s.merged, column):
-			all = append(all, name+"=CASE WHEN "+s.listed(n, rows)+" THEN "+value+" ELSE "+t.dialect.quote(t.name)+"."+name+" END")
+		switch value, i := t.dialect.proposed(name), slices.Index(s.merged, column); {
+		case i >= 0:
+			isSet := maskHas(i)
+			if !s.masked() {
+				isSet = s.listed(n, rows)
+			}
+			all = append(all, name+"=CASE WHEN "+isSet+" THEN "+value+" ELSE "+t.dialect.quote(t.name)+"."+name+" END")
 		case !slices.Contains(t.Key, column):
 			all = append(all, name+"="+value)
 		}
-	}
-	if len(s.merged) > 0 && s.lists() > len(s.merged) {
-		all = append(all, mysqlRequire(t, s.listed(n, rows)))
 	}
 	return all
 }
@@ -126,11 +120,8 @@ func withLists(bind func(*cells, []batchRow) []driver.NamedValue, c *cells, rows
 
 	args := slices.Clone(bind(c, rows))
 	list := make([]batchRow, 0, len(rows))
-	for i := range s.lists() {
-		param := slices.Index(s.params, s.table.Key[0]) // which no row leaves out
-		if i < len(s.merged) {
-			param = slices.Index(s.params, s.merged[i])
-		}
+	for _, column := range s.merged {
+		param := slices.Index(s.params, column)
 		list = list[:0]
 		for j, row := range rows {
 			if !c.values[row.first+param].absent {
@@ -145,6 +136,10 @@ func withLists(bind func(*cells, []batchRow) []driver.NamedValue, c *cells, rows
 		}
 		args = append(args, bind(keys, list)...)
 	}
+	return renumbered(args)
+}
+
+func renumbered(args []driver.NamedValue) []driver.NamedValue {
 	for i := range args {
 		args[i].Ordinal = i + 1
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,14 +57,24 @@ func mysqlUpsert(t *Table, assignments []string, exactKeys bool) string {
 }
 
 // mysqlRequire returns an assignment that changes nothing, and fails unless
-// condition holds. Plain SQL has no way to raise but a subquery with two rows.
+// condition holds. Plain SQL has no way to raise but a subquery with two rows. As a
+// value for a key in UTF-16, MySQL would run that ahead of time, to convert it.
 func mysqlRequire(t *Table, condition string) string {
 	key := t.dialect.quote(t.Columns[t.Key[0]].Name)
-	return key + "=IF(" + condition + "," + key + ",(SELECT NULL UNION ALL SELECT NULL))"
+	return key + "=IF(IF(" + condition + ",1,(SELECT 1 UNION ALL SELECT 1))," + key + "," + key + ")"
 }
 
 // mysqlBytes returns a text expression's bytes in UTF-8, which compare exactly.
 func mysqlBytes(text string) string { return "CAST(CONVERT(" + text + " USING utf8mb4) AS BINARY)" }
+
+// mysqlShowsTriggers holds if the user has the TRIGGER privilege on the table t. It
+// misses one that comes by a role or a pattern, which costs only speed.
+const mysqlShowsTriggers = `EXISTS (SELECT 1 FROM (
+	SELECT grantee, privilege_type, table_schema, table_name FROM information_schema.table_privileges
+	UNION ALL SELECT grantee, privilege_type, table_schema, NULL FROM information_schema.schema_privileges
+	UNION ALL SELECT grantee, privilege_type, NULL, NULL FROM information_schema.user_privileges /*!80016 WHERE NOT @@partial_revokes */
+	) p WHERE privilege_type='TRIGGER' AND CAST(REPLACE(grantee,'''','') AS BINARY)=CURRENT_USER()
+	AND COALESCE(CAST(p.table_schema AS BINARY)=t.table_schema,TRUE) AND COALESCE(CAST(p.table_name AS BINARY)=t.table_name,TRUE))`
 
 func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	const where = " WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?"
@@ -73,17 +84,20 @@ func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	}
 	args := []any{t.schema, t.name}
 
-	// A trigger may change a new row's key, and MariaDB's may be for UPDATE OF a column.
+	// After version 10, MariaDB's triggers may be for UPDATE OF a column. Which of its views
+	// shows a foreign key depends on whether a privilege is on the table or on columns.
+	const triggers = "SELECT 1 FROM information_schema.triggers WHERE event_object_schema=COALESCE(NULLIF(?,''),DATABASE()) AND event_object_table=?"
 	var version string
 	err := eachRow(ctx, conn, `SELECT version(), @@max_allowed_packet,
 		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0), table_type='VIEW',
-		table_type='SYSTEM VERSIONED' OR EXISTS (SELECT 1 FROM information_schema.triggers
-			WHERE event_object_schema=COALESCE(NULLIF(?,''),DATABASE()) AND event_object_table=?
-			AND (action_timing='BEFORE' AND event_manipulation LIKE '%INSERT%' OR event_manipulation LIKE '%UPDATE%' AND `+onMariaDB+`)),
-		EXISTS (SELECT 1 FROM information_schema.referential_constraints
+		EXISTS (`+triggers+`) OR NOT `+mysqlShowsTriggers+`,
+		table_type='SYSTEM VERSIONED' OR `+onMariaDB+` AND version() NOT LIKE '10.%'
+			AND EXISTS (`+triggers+` AND event_manipulation LIKE '%UPDATE%'),
+		EXISTS (SELECT 1 FROM information_schema.key_column_usage`+where+` AND referenced_table_name=table_name)
+		OR EXISTS (SELECT 1 FROM information_schema.referential_constraints
 			WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=? AND referenced_table_name=table_name)
-		FROM information_schema.tables t`+where, slices.Repeat(args, 3),
-		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.triggered, &t.recursive}, func() {})
+		FROM information_schema.tables t`+where, slices.Repeat(args, 5),
+		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.triggered, &t.watched, &t.recursive}, func() {})
 	if err != nil {
 		return err
 	}
@@ -135,17 +149,21 @@ func findMySQLTable(ctx context.Context, conn *sql.Conn, t *Table) error {
 }
 
 // markMariaDBJSON finds the JSON columns, which MariaDB keeps as text with a check.
+// Its check_constraints are empty to a user whose privileges are on the table alone.
 func markMariaDBJSON(ctx context.Context, conn *sql.Conn, t *Table) error {
-	var clause string
-	return eachRow(ctx, conn, `SELECT check_clause FROM information_schema.check_constraints
-		WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?`,
-		[]any{t.schema, t.name}, []any{&clause}, func() {
-			for i := range t.Columns {
-				if c := &t.Columns[i]; c.Kind == Text && clause == "json_valid("+t.dialect.quote(c.Name)+")" {
-					c.Kind = JSON
-				}
-			}
-		})
+	if t.view || !slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Type == "longtext" }) {
+		return nil
+	}
+	var definition string
+	if err := conn.QueryRowContext(ctx, "SHOW CREATE TABLE "+t.quoted()).Scan(new(string), &definition); err != nil {
+		return fmt.Errorf("tell JSON from LONGTEXT, which takes a privilege on the whole table: %w", err)
+	}
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.Kind == Text && strings.Contains(definition, "CHECK (json_valid("+t.dialect.quote(c.Name)+"))") {
+			c.Kind = JSON
+		}
+	}
+	return nil
 }
 
 var mysqlMember = regexp.MustCompile(`'((?:[^']|'')*)'`)

@@ -36,10 +36,10 @@ func newConfig(options []Option) config {
 // fit tightens the configuration to what the table needs.
 func (c *config) fit(t *Table) {
 	c.batchBytes = min(c.batchBytes, t.maxPacket/2)
-	c.ordered = c.ordered || t.recursive || !t.Transactional
+	c.ordered = c.ordered || t.recursive || t.triggered || t.view || !t.Transactional || !t.foldsKeys()
 	// A row may refer to one with another key, or take over its unique value, so
 	// dealing rows out by key could refuse one that is good in its place.
-	dependent := t.recursive || len(t.Key) > 0 && len(t.Unique) > 0 && !c.insertOnly
+	dependent := t.recursive || !t.foldsKeys() || len(t.Key) > 0 && len(t.Unique) > 0 && !c.insertOnly
 	if t.Dialect == SQLite || dependent && !c.byPartition || c.byPartition && !t.Transactional {
 		c.writers = 1
 	}
@@ -82,7 +82,8 @@ func BatchWait(d time.Duration) Option {
 // Writers writes on n connections at once. Rows with the same primary key keep
 // their order; with [ByPartition], rows of the same partition do. The default
 // is 1. That is also all that SQLite gets and, without ByPartition, a table whose
-// rows depend on each other through a second unique key or a foreign key.
+// rows depend on each other through a second unique key or a foreign key, or
+// whose keys only the server can compare.
 func Writers(n int) Option {
 	require(n > 0 && n <= 1024, "Writers", "n must be from 1 to 1024")
 	return func(c *config) { c.writers = n }
@@ -92,9 +93,9 @@ func Writers(n int) Option {
 // keys, and only once a backlog has built up. [ExactlyOnce] implies it.
 func ByPartition() Option { return func(c *config) { c.byPartition = true } }
 
-// Ordered writes the rows strictly in the stream's order, for triggers and
-// generated keys that depend on it. Without it, a transaction groups the rows
-// that set the same columns, and keeps the order of each primary key.
+// Ordered writes the rows strictly in the stream's order, for generated keys that
+// must follow it. Without it, a transaction groups the rows that set the same
+// columns and keeps the order of each primary key, unless the table may have a trigger.
 func Ordered() Option { return func(c *config) { c.ordered = true } }
 
 // InsertOnly makes a primary key that exists a bad record, not an update.

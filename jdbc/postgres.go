@@ -22,13 +22,13 @@ func describePostgres(ctx context.Context, conn *sql.Conn, t *Table) error {
 	var id int64
 	err := eachRow(ctx, conn, `SELECT c.oid::int8, n.nspname, c.relname, c.relkind<>'f', c.relpersistence<>'p', c.relkind='v',
 			EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid=c.oid AND confrelid=c.oid),
-			c.relhasrules OR EXISTS (SELECT 1 FROM pg_trigger WHERE NOT tgisinternal
-				AND (tgattr::text<>'' OR tgtype&7=7) -- for UPDATE OF a column, or BEFORE INSERT of a row
-				AND (tgrelid=c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))))
-		FROM pg_class c JOIN pg_namespace n ON n.oid=c.relnamespace
+			c.relhasrules OR g.present, c.relhasrules OR g.watching
+		FROM pg_class c JOIN pg_namespace n ON n.oid=c.relnamespace, LATERAL (SELECT COUNT(*)>0 AS present,
+			COUNT(*) FILTER (WHERE tgattr::text<>'' OR tgtype&7=7)>0 AS watching -- for UPDATE OF a column, or BEFORE INSERT of a row
+			FROM pg_trigger WHERE NOT tgisinternal AND (tgrelid=c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) g
 		WHERE c.oid=COALESCE(to_regclass($1),to_regclass($2)) AND c.relkind IN ('r','p','v','f')`,
 		[]any{t.quoted(), strings.ToLower(t.quoted())},
-		[]any{&id, &t.schema, &t.name, &t.Transactional, &t.volatile, &t.view, &t.recursive, &t.triggered}, func() {})
+		[]any{&id, &t.schema, &t.name, &t.Transactional, &t.volatile, &t.view, &t.recursive, &t.triggered, &t.watched}, func() {})
 	if err != nil || id == 0 {
 		return err
 	}
@@ -43,12 +43,13 @@ func describePostgres(ctx context.Context, conn *sql.Conn, t *Table) error {
 		SELECT attname, format_type(atttypid,atttypmod), typname, format_type(type,modifier),
 			typnamespace::regnamespace::text || '.' || quote_ident(typname),
 			NOT attnotnull, atthasdef OR fallback, COALESCE(pg_get_expr(adbin,adrelid),''),
-			attidentity<>'' OR COALESCE(pg_get_expr(adbin,adrelid) LIKE 'nextval(%',false), attgenerated<>''
+			attidentity<>'' OR COALESCE(pg_get_expr(adbin,adrelid) LIKE 'nextval(%',false), attgenerated<>'',
+			typtype='e', EXISTS (SELECT 1 FROM pg_collation WHERE oid=attcollation AND NOT collisdeterministic)
 		FROM under JOIN pg_type t ON t.oid=type AND typtype<>'d'
 		JOIN pg_attribute ON attrelid=$1::int8::oid AND attnum=number
 		LEFT JOIN pg_attrdef ON adrelid=attrelid AND adnum=attnum ORDER BY attnum`, []any{id},
 		[]any{&c.Name, &c.Type, &base, &declared, &c.baseType,
-			&c.Nullable, &c.HasDefault, &c.fallback, &c.Generated, &c.Computed}, func() {
+			&c.Nullable, &c.HasDefault, &c.fallback, &c.Generated, &c.Computed, &c.isEnum, &c.inexact}, func() {
 			c := c
 			c.setPostgresType(base, declared)
 			t.addColumn(c)

@@ -40,7 +40,7 @@ type shape struct {
 
 // repeatsKeys reports whether one statement may have a key twice.
 func (s *shape) repeatsKeys() bool {
-	return s.op != opUpsert || s.table.dialect.repeatsKeys && len(s.merged) == 0
+	return s.op != opUpsert || s.table.dialect.repeatsKeys && (len(s.merged) == 0 || s.masked())
 }
 
 // maxShapes bounds the cache, since n optional columns allow 2^n shapes.
@@ -94,6 +94,16 @@ func (s *shapes) finish(d *draft) error {
 		}
 	}
 	return nil
+}
+
+// foldsKeys reports whether fold finds all spellings of the table's keys. It does
+// not know that 0 is -0, or that the address ::1 is 0:0:0:0:0:0:0:1.
+func (t *Table) foldsKeys() bool {
+	return !slices.ContainsFunc(t.Key, func(column int) bool {
+		c := &t.Columns[column]
+		uuid := c.Type == "uuid" || c.baseType == "pg_catalog.uuid"
+		return c.Kind == Float || c.Kind == JSON || c.Kind == Other && !uuid && !c.isEnum || c.isSet || c.inexact
+	})
 }
 
 // fold returns what all spellings of a key have in common, since a database may
@@ -271,6 +281,11 @@ func (s *shape) insert(rows int) string {
 	}
 	return into + "VALUES " +
 		joinEach(make([]struct{}, rows), ",", func(struct{}) string {
-			return "(" + joinEach(s.columns, ",", func(int) string { return n.next() }) + ")"
+			return "(" + joinEach(s.columns, ",", func(column int) string {
+				if s.masked() && column == t.Key[0] {
+					return maskedKey(&t.Columns[column])
+				}
+				return n.next()
+			}) + ")"
 		})
 }

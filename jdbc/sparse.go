@@ -83,10 +83,10 @@ func shorten(shortcuts []*shortcut, from *cells, rows []batchRow, ordered bool, 
 func (s *shortcut) missed() { s.pause = pauseAfterMiss + 1 }
 
 // takes leaves out a key's later rows, which cannot be inserts, and rows of
-// nothing but a key, which must not become updates.
+// nothing but a key, which must not become updates where they are none.
 func (s *shortcut) takes(shape *shape, keySeen bool) bool {
 	if s.merges {
-		return shape.op == opUpsert && len(shape.columns) > len(shape.table.Key)
+		return shape.op == opUpsert && (len(shape.columns) > len(shape.table.Key) || shape.table.Dialect == MySQL)
 	}
 	return shape.op == opUpsert && !keySeen
 }

@@ -54,28 +54,25 @@ func TestSparseRowsEndAsIfWrittenOneByOne(t *testing.T) {
 	})
 }
 
-// sameAsOneByOne writes changes over rows, in batches too small for a shortcut and
-// then in one, and returns the statements that the one took.
+// sameAsOneByOne writes changes over rows, one at a time and then in one batch,
+// and returns the statements that the batch took.
 func sameAsOneByOne(t *testing.T, db *database, rows, changes []string) int64 {
 	t.Helper()
-	table := describe(t, db.DB)
-	result := func(write func() []string) string {
+	table := describe(t, open(t, db.DSN))
+	result := func(size jdbc.Option) (string, int64) {
 		db.Exec(t, "DELETE FROM t")
 		wantEqual(t, "bad rows", len(apply(t, table, rows, jdbc.BatchRows(16))), 0)
-		bad := write()
-		return strings.Join(append(bad, slices.Sorted(slices.Values(db.Rows(t, "SELECT * FROM t")))...), "\n")
-	}
-	want := result(func() []string { return apply(t, table, changes, jdbc.BatchRows(16)) })
-	var statements int64
-	wantEqual(t, "table", result(func() (bad []string) {
-		w := jdbc.IntoFunc(table, fillChange, whole).OnBadRecord(func(_ context.Context, b *jdbc.BadRecord[string]) error {
-			bad = append(bad, b.Item)
+		var bad []string
+		w := jdbc.IntoFunc(table, fillChange, whole, size).OnBadRecord(func(_ context.Context, b *jdbc.BadRecord[string]) error {
+			bad = append(bad, "bad: "+b.Item)
 			return nil
 		})
 		must(t, w.Write(t.Context(), from(changes...)))
-		statements = w.Stats().Statements
-		return slices.Sorted(slices.Values(bad))
-	}), want)
+		return strings.Join(slices.Sorted(slices.Values(append(bad, db.Rows(t, "SELECT * FROM t")...))), "\n"), w.Stats().Statements
+	}
+	want, _ := result(jdbc.BatchRows(1))
+	got, statements := result(jdbc.BatchRows(len(changes)))
+	wantEqual(t, "table", got, want)
 	return statements
 }
 
@@ -185,48 +182,34 @@ func TestSparseUpsertsMeanTheSameToTriggers(t *testing.T) {
 	}
 }
 
-// The writer is told of the trigger, or else it is hidden, as from a user without the privilege.
-func TestSparseUpsertsWhoseKeysATriggerJoins(t *testing.T) {
-	for name, c := range map[string]struct{ tidy, spelling string }{
-		"seen": {"IF(NEW.id='robert','bob',NEW.id)", "robert"}, "hidden": {"LOWER(NEW.id)", "Bob"},
+// On MySQL, a merge sends the key through an expression.
+func TestSparseUpsertsKeepTheirKeysExact(t *testing.T) {
+	for key, format := range map[string]string{
+		"VARCHAR(20) CHARSET latin1":                "äÃ¤%[1]d",
+		"VARCHAR(20) CHARSET utf16":                 "🍐%[1]d",
+		"VARCHAR(20) COLLATE utf8mb4_bin":           "🍐%[1]d",
+		"VARBINARY(20)":                             "\xff\x00%[1]d",
+		"BIGINT UNSIGNED AUTO_INCREMENT":            "184467440737095515%02[1]d",
+		"INT AUTO_INCREMENT":                        "%[1]d",
+		"DECIMAL(40,20)":                            "-12345678901234567890.123456789012345678%02[1]d",
+		"DATETIME(6)":                               "2026-03-01T01:02:03.4567%02[1]dZ",
+		"TIMESTAMP(6) DEFAULT CURRENT_TIMESTAMP(6)": "2026-03-01T01:02:03.4567%02[1]dZ",
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(key, func(t *testing.T) {
 			eachMySQL(t, func(t *testing.T, db *database) {
 				columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
-				table := create(t, db, declare(columns)+"id VARCHAR(20) PRIMARY KEY")
-				db.Exec(t, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id="+c.tidy)
-				if name == "seen" {
-					table = describe(t, db.DB)
+				create(t, db, declare(columns)+"id "+key+" PRIMARY KEY")
+				rows, changes := patches(1, 30, "id="+format, columns), patches(2, 40, "id="+format, columns)
+				if n := sameAsOneByOne(t, db, rows, changes); n > 8 {
+					t.Errorf("%d rows took %d statements", len(changes), n)
 				}
-				apply(t, table, []string{"id=a0"}) // so that the rows are not all new
-				apply(t, table, append(patches(1, 60, "id=a%[1]d", columns), "id=bob c0=5", "id="+c.spelling+" c1=6"))
-				wantRows(t, db, "SELECT c0, c1 FROM t WHERE id='bob'", "5|6")
+				wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 40)
+				if strings.HasSuffix(key, "latin1") {
+					sameAsOneByOne(t, db, rows, append(changes, "id=🍐 c0=1")) // a bad record
+				}
 			})
 		})
 	}
-}
-
-func TestSparseUpsertsFindKeysThatAHiddenTriggerMoves(t *testing.T) {
-	eachMySQL(t, func(t *testing.T, db *database) {
-		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
-		table := create(t, db, declare(columns)+"id INT PRIMARY KEY, n INT")
-		db.Exec(t, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id=NEW.id+1000")
-		apply(t, table, numbered(60, "id=%d"))
-		apply(t, table, patches(1, 60, "id=%[1]d n=1", columns))
-		wantRows(t, db, "SELECT COUNT(n) FROM t", "60")
-	})
-}
-
-func TestSparseUpsertsCompareKeysAcrossCharacterSets(t *testing.T) {
-	eachMySQL(t, func(t *testing.T, db *database) {
-		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
-		create(t, db, declare(columns)+"id VARCHAR(20) CHARSET latin1, n INT, PRIMARY KEY (id, n)")
-		// In Latin-1, the second key has the bytes that the first has in UTF-8.
-		changes := append(patches(1, 60, "id=a n=%[1]d", columns), "id=ä n=1 c0=5", "id=Ã¤ n=1 c1=6")
-		if n := sameAsOneByOne(t, db, []string{"id=Ã¤ n=1 c0=4"}, changes); n > 8 {
-			t.Errorf("%d rows took %d statements", len(changes), n)
-		}
-	})
 }
 
 func TestSparseRowsGetDefaultsThatTheCatalogueBlurs(t *testing.T) {

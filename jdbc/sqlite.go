@@ -36,6 +36,7 @@ func describeSQLite(ctx context.Context, conn *sql.Conn, t *Table) error {
 	if err == nil {
 		err = conn.QueryRowContext(ctx, "SELECT COUNT(*)>0 FROM "+t.dialect.quote(cmp.Or(t.schema, "main"))+
 			".sqlite_master WHERE type='trigger' AND tbl_name=? COLLATE NOCASE", t.name).Scan(&t.triggered)
+		t.watched = t.triggered
 	}
 	if err != nil {
 		return err

@@ -53,9 +53,11 @@ type Column struct {
 	maxBytes int    // of Text, in UTF-8
 	fixed    bool   // values are padded to Length
 	collated bool   // the server's comparison may ignore case and accents
+	inexact  bool   // likewise in PostgreSQL, under a collation that is not deterministic
 	fragile  bool   // assigning it to itself through an expression could change the row
 	members  []string
 	isSet    bool // takes several members, with commas between
+	isEnum   bool // in PostgreSQL
 	doubles  bool // the server keeps numbers as 64-bit integers or floats
 }
 
@@ -88,7 +90,8 @@ type Table struct {
 	volatile  bool   // a crash of the server empties it
 	view      bool   // its columns may have defaults that cannot be seen
 	recursive bool   // it has a foreign key to itself
-	triggered bool   // a trigger, rule or history may notice which columns an update names
+	triggered bool   // it has a trigger or rule, or the server would not show one
+	watched   bool   // a trigger, rule or history would tell a merging upsert from single ones
 	maxPacket int    // bytes in one statement
 	byName    map[string]int
 }

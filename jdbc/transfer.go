@@ -175,7 +175,9 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 }
 
 func (t *transfer[T]) writeRows(p part[T]) error {
-	switch shortcut, err := shorten(t.shortcuts, t.cells, p.rows, t.run.config.ordered, t.writeRuns); {
+	// Where grouping breaks a constraint, splitting restores the order, but a record is never split.
+	ordered := t.run.config.ordered || recordEnd(p.items, 0) == len(p.items)
+	switch shortcut, err := shorten(t.shortcuts, t.cells, p.rows, ordered, t.writeRuns); {
 	case err == nil && p.anyFenced(): // while a statement waited for a lock
 		return errFenced
 	case err != nil && shortcut != nil && !classify(err).transient():
@@ -203,8 +205,9 @@ func (t *transfer[T]) writeRuns(values *cells, runs [][]batchRow) error {
 
 // statementRows returns how many of n rows go into the next statement. Sizes in
 // powers of two keep the statements of a shape few, for as long as more can come.
+// Rows in strict order make many short runs, whose sizes soon repeat anyway.
 func (t *transfer[T]) statementRows(shape *shape, n int) int {
-	if n >= shape.maxRows || shape.arrays || t.run.closed.Load() {
+	if n >= shape.maxRows || shape.arrays || t.run.closed.Load() || t.run.config.ordered && n < 32 {
 		return min(n, shape.maxRows)
 	}
 	return 1 << (bits.Len(uint(n)) - 1)
@@ -217,9 +220,12 @@ func (t *transfer[T]) writeStatement(values *cells, rows []batchRow) error {
 		name.rows, bind = 0, t.binder.bindArrays
 	}
 	var args []driver.NamedValue
-	if len(shape.merged) > 0 {
+	switch {
+	case shape.masked():
+		name.name, args = "merge "+name.name, withMasks(bind(values, rows), values, rows)
+	case len(shape.merged) > 0:
 		name.name, args = "merge "+name.name, withLists(bind, values, rows)
-	} else {
+	default:
 		args = bind(values, rows)
 	}
 	t.run.changed.ring()
