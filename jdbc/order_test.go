@@ -2,16 +2,17 @@ package jdbc_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/sluice/sluice/ack"
 	"github.com/sluice/sluice/internal/testenv"
+	"github.com/sluice/sluice/jdbc"
 )
 
-// In each test a later row sets the same columns as the first, so that grouping
-// would take it past the row between them.
-
+// A later row sets the same columns as the first, so that grouping would take it
+// past the row between them. The next three tests do the same.
 func TestTriggersSeeRowsInOrder(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		create(t, db, "id INT PRIMARY KEY, a INT, b INT")
@@ -76,4 +77,36 @@ func TestSpellingsOfOneKeyKeepTheirOrder(t *testing.T) {
 			})
 		})
 	}
+}
+
+// Bursts from six partitions build up backlogs and let them go, so partitions change lanes.
+func TestPartitionsKeepTheirOrderAcrossLanes(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		random, table := rand.New(rand.NewPCG(1, 2)), create(t, db, optionalColumns(6))
+		m := join(t, exactlyOnce(table, jdbc.Writers(3), jdbc.BatchRows(8), jdbc.BatchWait(0)))
+		var all []string
+		var partitions [6][]envelope
+		for p := range partitions {
+			changes := make([]string, 100)
+			for i := range changes {
+				if changes[i] = sparse(random, 100*p+random.IntN(20), 6); random.IntN(8) == 0 {
+					changes[i] = "delete " + changes[i]
+				}
+			}
+			_, partitions[p] = m.claim(p, changes)
+			all = append(all, changes...)
+		}
+		var items []envelope
+		for len(items) < len(all) {
+			rest := &partitions[random.IntN(len(partitions))]
+			n := min(random.IntN(20), len(*rest))
+			items, *rest = append(items, (*rest)[:n]...), (*rest)[n:]
+		}
+		must(t, m.write(items...))
+		const query = "SELECT * FROM t ORDER BY id"
+		got := db.Rows(t, query)
+		db.Exec(t, "DELETE FROM t")
+		apply(t, table, all, jdbc.Ordered(), jdbc.BatchRows(16))
+		wantRows(t, db, query, got...)
+	})
 }
