@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"math"
 	"time"
 
 	"github.com/sluice/sluice/internal/check"
@@ -70,10 +71,10 @@ func (m Mono[T]) DefaultIfEmpty[_ Lazy](value T) Mono[T] {
 	return following(m, operators.SwitchIfEmpty("DefaultIfEmpty", m.src, operators.Just(value)))
 }
 
-// Timeout cancels m, and fails with [ErrTimeout], if it has not ended d after its
-// value was requested. Before Retry it limits each try, and after it all of them.
+// Timeout cancels m, and fails with [ErrTimeout], if it has given neither value nor end
+// d after the request. Before Retry it limits each try, and after it all of them.
 func (m Mono[T]) Timeout[_ Lazy](d time.Duration) Mono[T] {
-	return following(m, operators.Timeout(m.src, d, d))
+	return following(m, operators.Timeout(m.src, d, math.MaxInt64)) // a fallback after the value would be a second one
 }
 
 // Delay subscribes to m only after d. With [FirstToSucceed] it makes a hedged call.

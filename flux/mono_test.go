@@ -90,6 +90,14 @@ func eachAwaitPath(t *testing.T, test func(t *testing.T, via func(flux.Mono[int]
 	}
 }
 
+func TestMonoTimeoutEndsWithTheValue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slowToClose := flux.Using(func(context.Context) (int, error) { return 1, nil }, func(v int) ints { return flux.Just(v) },
+			func(int, error) error { time.Sleep(5 * second); return nil })
+		unbounded(slowToClose.Next().Timeout(second).OnErrorReturn(9)).ExpectNext(1).ExpectComplete().Verify(t)
+	})
+}
+
 func TestAwaitRunsACallOnItsOwnGoroutine(t *testing.T) {
 	eachAwaitPath(t, func(t *testing.T, via func(flux.Mono[int]) flux.Mono[int]) {
 		var stack string
