@@ -12,7 +12,7 @@ import (
 // of the run is left running. An error from fn cancels the run and is returned.
 // The calls never overlap, but run on whichever goroutine emits.
 func (f Flux[T]) ForEach[_ Lazy](ctx context.Context, fn func(T) error) error {
-	return operators.ForEach(ctx, f.src, fn)
+	return operators.ForEach(ctx, claimed(f.src, false), fn)
 }
 
 // ToSlice requests and holds everything. With an error it also returns the items
@@ -28,7 +28,7 @@ func (f Flux[T]) ToSlice[_ Lazy](ctx context.Context) ([]T, error) {
 // It requests one item at a time. Behind PublishOn, MapAsync or Share it reads
 // ahead as far as they do, up to 255 items, and discards those when the loop is left.
 func (f Flux[T]) All[_ Lazy](ctx context.Context) iter.Seq2[T, error] {
-	return operators.All(ctx, f.src)
+	return operators.All(ctx, claimed(f.src, true))
 }
 
 // Drain is a Subscribe that waits until nothing of the run is left running. It

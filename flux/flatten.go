@@ -13,19 +13,19 @@ import (
 // An error cancels all other streams at once, and follows the items already
 // held. With [Ordered] it comes where it would in ConcatMap.
 func (f Flux[T]) FlatMap[R any](fn func(T) Flux[R], options ...FlatMapOption) Flux[R] {
-	return Flux[R]{operators.Flatten(f.src, unwrap(fn), flattening("FlatMap", options))}
+	return Flux[R]{operators.Flatten(claimed(f.src, true), unwrap(fn), flattening("FlatMap", options))}
 }
 
 // ConcatMap is FlatMap with one inner stream at a time, so the order is kept.
 // It requests the next item when the inner stream has ended.
 func (f Flux[T]) ConcatMap[R any](fn func(T) Flux[R], options ...FlatMapOption) Flux[R] {
-	return Flux[R]{operators.Flatten(f.src, unwrap(fn), concatenating("ConcatMap", options))}
+	return Flux[R]{operators.Flatten(claimed(f.src, true), unwrap(fn), concatenating("ConcatMap", options))}
 }
 
 // FlatMapMono is FlatMap for a function that gives a Mono. It holds at most one
 // value for each of those that run at a time.
 func (f Flux[T]) FlatMapMono[R any](fn func(T) Mono[R], options ...FlatMapOption) Flux[R] {
-	return Flux[R]{operators.Flatten(f.src, unwrap(fn), flattening("FlatMapMono", options))}
+	return Flux[R]{operators.Flatten(claimed(f.src, true), unwrap(fn), flattening("FlatMapMono", options))}
 }
 
 // FlatMapSlice emits the elements of the slice that fn makes of each item, in

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -226,6 +227,51 @@ func TestGroupShapes(t *testing.T) {
 			err := src.Window(2).ForEach(ctx, func(w ints) error { _, err := w.ToSlice(t.Context()); return err })
 			if err == nil {
 				t.Error("got no error")
+			}
+		},
+	})
+}
+
+func TestPartsOutliveTheTakeAfterThem(t *testing.T) {
+	size := func(ctx context.Context, part ints) (int, error) { return part.Count().Await(ctx) }
+	late := func(part ints) ints { return part.DelaySubscription(second).Count().Flux() }
+	endless := flux.Range(0, math.MaxInt)
+	twoOfThree := []flux.Flux[ints]{endless.Window(3).Take(2), flux.Range(0, 9).GroupBy(modulo(3)).Take(2).Map(groupFlux)}
+	timelines(t, map[string]func(*testing.T){
+		"for a stage that subscribes later": func(t *testing.T) {
+			for _, parts := range twoOfThree {
+				for _, sizes := range []ints{parts.FlatMap(late), parts.PublishOn(scheduler.Single()).ConcatMap(late), parts.MapAsync(1, size)} {
+					unbounded(sizes).ExpectNext(3, 3).ExpectComplete().Verify(t)
+				}
+			}
+			unbounded(endless.Window(3).Next().FlatMapMany(late)).ExpectNext(3).ExpectComplete().Verify(t)
+		},
+		"for a range loop and ForEach": func(t *testing.T) {
+			for _, parts := range twoOfThree {
+				var sizes []int
+				read := func(part ints) error {
+					time.Sleep(second)
+					n, err := size(t.Context(), part)
+					sizes = append(sizes, n)
+					return err
+				}
+				err := parts.PublishOn(scheduler.Single()).ForEach(t.Context(), read)
+				for part, failure := range parts.All(t.Context()) {
+					err = errors.Join(err, failure, read(part))
+				}
+				if !slices.Equal(sizes, []int{3, 3, 3, 3}) || err != nil {
+					t.Errorf("got %v, %v", sizes, err)
+				}
+			}
+		},
+		"but not the stage that leaves them unread": func(t *testing.T) {
+			groups := flux.Just(0, 1).ConcatWith(flux.Never[int]()).GroupBy(selfOf).Take(2)
+			key := func(g intGroup) int { return g.Key }
+			for _, keys := range []ints{groups.Map(key), groups.MapParallel(2, key), groups.Map(key).Window(1).ConcatMap(selfOf)} {
+				unbounded(keys).ExpectNext(0, 1).ExpectComplete().At(0).ExpectDiscards(reactive.Cancelled, 0, 1).Verify(t)
+			}
+			if err := groups.ForEach(t.Context(), func(intGroup) error { return nil }); err != nil {
+				t.Error(err)
 			}
 		},
 	})

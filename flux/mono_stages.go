@@ -32,13 +32,13 @@ func (m Mono[T]) Filter[_ Lazy](keep func(T) bool) Mono[T] {
 
 // FlatMap goes on with the Mono that fn makes of the value.
 func (m Mono[T]) FlatMap[R any](fn func(T) Mono[R]) Mono[R] {
-	return following(m, operators.Flatten(m.src, unwrap(fn), concatenating("FlatMap", nil)))
+	return following(m, operators.Flatten(claimed(m.src, true), unwrap(fn), concatenating("FlatMap", nil)))
 }
 
 // FlatMapMany goes on with the stream that fn makes of the value. It holds up to
 // 32 of that stream's items.
 func (m Mono[T]) FlatMapMany[R any](fn func(T) Flux[R]) Flux[R] {
-	return Flux[R]{operators.Flatten(m.src, unwrap(fn), concatenating("FlatMapMany", nil))}
+	return Flux[R]{operators.Flatten(claimed(m.src, true), unwrap(fn), concatenating("FlatMapMany", nil))}
 }
 
 // Then goes on with next once m has completed, with a value or without. It

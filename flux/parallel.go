@@ -6,7 +6,7 @@ import "github.com/sluice/sluice/operators"
 // requests, holds and discards as MapAsync does. It pays once fn takes longer
 // than the hand-off; for less, Buffer first.
 func (f Flux[T]) MapParallel[R any](n int, fn func(T) R, options ...AsyncOption) Flux[R] {
-	return Flux[R]{operators.MapParallel(f.src, fn, calling("MapParallel", n, options))}
+	return Flux[R]{operators.MapParallel(claimed(f.src, true), fn, calling("MapParallel", n, options))}
 }
 
 // Parallel deals items in turn to n rails that run at once, and merges what fn

@@ -38,12 +38,12 @@ func (f Flux[T]) SubscribeOn[_ Lazy](s scheduler.Scheduler) Flux[T] {
 // cancels the other calls at once. [reactive.ErrSkip] discards the item as
 // filtered, and is no error. See also [RetryItem] and [SkipIf].
 func (f Flux[T]) MapAsync[R any](n int, fn func(context.Context, T) (R, error), options ...AsyncOption) Flux[R] {
-	return Flux[R]{operators.MapAsync(f.src, perItem(fn, options), calling("MapAsync", n, options))}
+	return Flux[R]{operators.MapAsync(claimed(f.src, true), perItem(fn, options), calling("MapAsync", n, options))}
 }
 
 // MapByKey is an unordered MapAsync in which items with the same key are
 // handled, and emitted, one after the other. A slow key holds up no other until
 // its items fill the window of n plus [Prefetch].
 func (f Flux[T]) MapByKey[K comparable, R any](n int, key func(T) K, fn func(context.Context, T) (R, error), options ...AsyncOption) Flux[R] {
-	return Flux[R]{operators.MapByKey(f.src, key, perItem(fn, options), calling("MapByKey", n, options))}
+	return Flux[R]{operators.MapByKey(claimed(f.src, true), key, perItem(fn, options), calling("MapByKey", n, options))}
 }

@@ -48,6 +48,17 @@ func discardNested[T any](item T, reason reactive.Reason) {
 	any(item).(reactive.Discardable).Discarded(reason)
 }
 
+// claimed is for a stage that may subscribe to a group or window some time after it
+// came. One that has no queue is done with them when its input ends.
+//
+//go:noinline
+func claimed[T any](src operators.Source[T], queues bool) operators.Source[T] {
+	if src.Traits.Mode == stream.Sync || !isNested[T]() {
+		return src
+	}
+	return stream.Claimed(src, queues)
+}
+
 // leftUnread is for a stage that forgets its items, and so will read no group or window.
 func leftUnread[T any](src operators.Source[T]) operators.Source[T] {
 	if !isNested[T]() {
@@ -61,8 +72,9 @@ func leftUnread[T any](src operators.Source[T]) operators.Source[T] {
 
 // GroupBy emits a [Group] for each new key, and gives it the items with that key.
 // A group whose subscriber leaves discards what it holds, and the key's next item
-// begins a new one. Groups that are being read go on when the stream of groups is
-// cancelled; the others are discarded.
+// begins a new one. When the stream of groups is cancelled, as by Take, those that are
+// being read go on. So do those on their way to FlatMap, MapAsync, ForEach or their
+// like, until that stage ends. The others are discarded.
 //
 // It reads up to 256 items ahead, and waits while as many more are held for groups
 // whose subscribers have no demand. Groups that nobody reads yet hold up to

@@ -112,5 +112,5 @@ func FirstWithValue[T any](sources ...Flux[T]) Flux[T] {
 // items of the inner stream, or [Prefetch], and discards them as cancelled at a
 // switch. An item of f that must be acked fails it with [ErrUncounted].
 func (f Flux[T]) SwitchMap[R any](fn func(T) Flux[R], options ...PrefetchOption) Flux[R] {
-	return Flux[R]{operators.SwitchMap(f.src, unwrap(fn), prefetchOr(defaultInnerPrefetch, options))}
+	return Flux[R]{operators.SwitchMap(claimed(f.src, true), unwrap(fn), prefetchOr(defaultInnerPrefetch, options))}
 }

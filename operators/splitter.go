@@ -26,19 +26,20 @@ type router[K comparable, T any] interface {
 // and each part. It outlives the former, for as long as a part is being read.
 type splitter[K comparable, T any] struct {
 	stream.Pump
-	name   string
-	router router[K, T]
-	in     feed[T]
-	outer  stream.Port[*part[K, T]]
-	events queue.MPSC[*part[K, T]]
-	live   partList[K, T]
-	open   int // parts that take more items
-	ended  bool
-	end    error
-	stuck  error           // user code waited for a part, in the loop that feeds it
-	lease  stream.Lease    // of the stage that reads the parts, while items are routed
-	scope  *reactive.Scope // counts it until its input is discarded, which may follow the last part's end
-	shown  atomic.Int64
+	name    string
+	router  router[K, T]
+	in      feed[T]
+	outer   stream.Port[*part[K, T]]
+	events  queue.MPSC[*part[K, T]]
+	live    partList[K, T]
+	open    int // parts that take more items
+	ended   bool
+	end     error
+	claimed bool            // the stream of parts was cancelled, but those that it emitted may yet be read
+	stuck   error           // user code waited for a part, in the loop that feeds it
+	lease   stream.Lease    // of the stage that reads the parts, while items are routed
+	scope   *reactive.Scope // counts it until its input is discarded, which may follow the last part's end
+	shown   atomic.Int64
 	room[K, T]
 }
 
@@ -81,7 +82,7 @@ func (c *splitStage[K, T, G]) open(run *stream.Run, out stream.Out[*part[K, T]],
 	}
 	s.outer.Open(run, out, down, &s.Pump)
 	c.start(s)
-	s.in.open(&s.Pump, c.src, 0)
+	s.in.openIn(run.Unclaimed(), &s.Pump, c.src, 0)
 	s.Start()
 }
 
@@ -147,19 +148,34 @@ func (s *splitter[K, T]) route(run []T) (moved bool) {
 
 func (s *splitter[K, T]) serveOuter() {
 	if s.outer.Over() {
+		if s.claimed && !s.Run.Claim.Watch(&s.Pump) {
+			s.claimed = false
+			s.abandon()
+		}
 		return
 	}
 	if s.outer.Flush(); s.outer.Stopped() {
-		s.live.each(func(p *part[K, T]) {
-			if p.Discarded(reactive.Cancelled); p.state.Load() < partClaimed {
-				p.notify() // one that was dropped earlier is still open
-			}
-		})
-		s.outer.Queue = queue.FIFO[*part[K, T]]{} // their items count as discarded, and they do not
+		for s.outer.Queue.Len() > 0 { // their items count as discarded, and they do not
+			s.outer.Queue.Pop().Discarded(reactive.Cancelled)
+		}
+		s.claimed = s.live.first != nil && s.Run.Claim.Watch(&s.Pump)
+		s.abandon()
 		s.outer.End(stream.ErrCancelled)
 	} else if s.ended && s.outer.Queue.Len() == 0 {
 		s.outer.End(cmp.Or(s.end, s.stuck))
 	}
+}
+
+// abandon ends the parts that will have no reader, once no more are wanted.
+func (s *splitter[K, T]) abandon() {
+	s.live.each(func(p *part[K, T]) {
+		if !s.claimed {
+			p.Discarded(reactive.Cancelled)
+		}
+		if p.state.Load() < partClaimed {
+			p.notify() // one that was dropped earlier is still open
+		}
+	})
 }
 
 // serve catches up with what a part's subscriber has done.
@@ -199,7 +215,10 @@ func (s *splitter[K, T]) serve(p *part[K, T]) {
 func (s *splitter[K, T]) retire(p *part[K, T]) {
 	s.shut(p)
 	p.gone = true
-	s.live.remove(p)
+	if s.live.remove(p); s.claimed && s.live.first == nil {
+		s.claimed = false
+		s.Run.Claim.Unwatch(&s.Pump)
+	}
 }
 
 func (s *splitter[K, T]) shut(p *part[K, T]) {

@@ -30,7 +30,7 @@ func Using[T, D any](acquire func(context.Context) (D, error), use func(D) Sourc
 			})
 			if acquired && u.ctx.Err() == nil {
 				inner := *run
-				inner.Scope = &u.scope
+				inner.Scope, inner.Claim = &u.scope, nil // the end must not wait for a group that nobody reads
 				u.scope.Enter()
 				made(func() Source[T] { return use(resource) }).Attach(&inner, out, u)
 				failure = u.scope.Wait()

@@ -41,6 +41,8 @@ type Run struct {
 	InTurn *Turn
 	// Leg is the nearest input downstream of a stage that reads several in lockstep.
 	Leg *Leg
+	// Claim is that of the nearest stage downstream that reads groups or windows.
+	Claim *Claim
 	// InBody is true while a Sync pipeline runs the body of the caller's range
 	// loop, whose panic is the caller's own.
 	InBody *bool
