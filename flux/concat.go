@@ -54,5 +54,5 @@ func MergeAll[T any](sources []Flux[T], options ...FlatMapOption) Flux[T] {
 
 // MergeWith is [Merge] of f and others.
 func (f Flux[T]) MergeWith[_ Lazy](others ...Flux[T]) Flux[T] {
-	return MergeAll(append([]Flux[T]{f}, others...))
+	return Flux[T]{operators.MergeWith(sourcesOf(append([]Flux[T]{f}, others...)), flattening("Merge", nil))}
 }

@@ -95,6 +95,26 @@ func TestResubscriptionKeepsTheStackFlat(t *testing.T) {
 	}
 }
 
+// An item that passed each link would make the whole take quadratic time.
+func TestChainBuiltInALoopIsOneStage(t *testing.T) {
+	const links = 500
+	for name, link := range map[string]func(ints, int) ints{
+		"ConcatWith": func(f ints, i int) ints { return f.ConcatWith(flux.Just(i)) },
+		"StartWith":  func(f ints, i int) ints { return f.StartWith(links - 1 - i) },
+		"MergeWith":  func(f ints, i int) ints { return f.MergeWith(flux.Just(i)) },
+	} {
+		var chain ints
+		for i := range links {
+			chain = link(chain, i)
+		}
+		deepest := 0
+		got, err := chain.DoOnNext(func(int) { deepest = max(deepest, runtime.Callers(0, make([]uintptr, links))) }).LimitRate(7).ToSlice(t.Context())
+		if len(got) != links || !slices.IsSorted(got) || err != nil || deepest == links {
+			t.Errorf("%s: %d items, up to %d frames deep, then %v", name, len(got), deepest, err)
+		}
+	}
+}
+
 func TestErrorStagesLeaveAPanicDownstreamAlone(t *testing.T) {
 	five := flux.Range(1, 5)
 	for i, f := range []ints{five.Retry(3), five.OnErrorReturn(0), five.OnErrorComplete(), five.Name("five"),

@@ -37,6 +37,36 @@ func Merge[T any](sources []Source[T], config Flattening) Source[T] {
 	return Flatten(stream.Named(Range(0, len(sources)), ""), func(i int) Source[T] { return sources[i] }, config)
 }
 
+// MergeWith is [Merge] of all sources at once. It takes over the sources of those
+// that it made itself, so that a chain which was built in a loop is one stage.
+func MergeWith[T any](sources []Source[T], config Flattening) Source[T] {
+	m := &merge[T]{sources: sources, config: config}
+	return m.node.Init("", stream.Traits{Mode: stream.Pulled}, m)
+}
+
+type merge[T any] struct {
+	node    stream.Node[T]
+	sources []Source[T]
+	config  Flattening
+}
+
+func (m *merge[T]) Attach(run *stream.Run, out stream.Out[T], down stream.Down) {
+	all, config := m.appendTo(make([]Source[T], 0, len(m.sources))), m.config
+	config.Concurrency = len(all)
+	Merge(all, config).Attach(run, out, down)
+}
+
+func (m *merge[T]) appendTo(all []Source[T]) []Source[T] {
+	for i := range m.sources {
+		if nested, ok := stream.StageOf(&m.sources[i]).(*merge[T]); ok {
+			all = nested.appendTo(all)
+		} else {
+			all = append(all, m.sources[i])
+		}
+	}
+	return all
+}
+
 // SwitchIfEmpty goes on with other if src completes without an item.
 func SwitchIfEmpty[T any](name string, src, other Source[T]) Source[T] {
 	return fallBack(name, src, other.Traits.Mode, func(end error, emitted bool) (Source[T], bool) {

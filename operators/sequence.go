@@ -19,14 +19,15 @@ type plan[T any] func(end error, emitted bool) (next Source[T], more bool)
 // over. It is Concat, Retry, Repeat, Expand and every kind of fallback.
 type sequence[T any] struct {
 	arbiter
-	run  *stream.Run
-	out  stream.Out[T]
-	down stream.Down
-	rest []Source[T] // follow each completion, if there is no plan
-	plan plan[T]
-	flow stream.Flow
-	loop drain.Loop // keeps the stack flat when sources end inside Attach
-	next Source[T]
+	run   *stream.Run
+	out   stream.Out[T]
+	down  stream.Down
+	rest  []Source[T]   // follow each completion, if there is no plan
+	outer [][]Source[T] // the rests of the Concats that this rest is nested in
+	plan  plan[T]
+	flow  stream.Flow
+	loop  drain.Loop // keeps the stack flat when sources end inside Attach
+	next  Source[T]
 }
 
 // follow attaches first, and then whatever plan says.
@@ -45,7 +46,25 @@ func (s *sequence[T]) start(run *stream.Run, out stream.Out[T], down stream.Down
 
 func (s *sequence[T]) attachNext() {
 	for owner := s.loop.Enter(); owner; owner = !s.loop.Leave() {
+		if s.plan == nil && s.run.Observer == nil {
+			s.unnest()
+		}
 		s.next.Attach(s.run, s.out, s)
+	}
+}
+
+// unnest takes over the sources of a Concat that comes next. Otherwise each item of
+// a chain of ConcatWith that was built in a loop would pass every later link.
+func (s *sequence[T]) unnest() {
+	for {
+		nested, ok := stream.StageOf(&s.next).(*concat[T])
+		if !ok {
+			return
+		}
+		if len(s.rest) > 0 {
+			s.outer = append(s.outer, s.rest)
+		}
+		s.next, s.rest = nested.sources[0], nested.sources[1:]
 	}
 }
 
@@ -58,6 +77,9 @@ func (s *sequence[T]) OnEnd(end error) {
 	case s.cancelled.Load() || s.run.Ctx.Err() != nil:
 		end = cmp.Or(end, stream.ErrCancelled) // what would have followed is missing
 	case s.plan == nil:
+		if last := len(s.outer) - 1; len(s.rest) == 0 && last >= 0 {
+			s.rest, s.outer = s.outer[last], s.outer[:last]
+		}
 		if more = end == nil && len(s.rest) > 0; more {
 			s.next, s.rest = s.rest[0], s.rest[1:]
 		}

@@ -30,10 +30,8 @@ type call[T any] struct {
 
 // CallOf returns the function of a source that [Call] made, and else nil.
 func CallOf[T any](s Source[T]) CallFunc[T] {
-	if s.node != nil {
-		if c, ok := s.node.stage.(*call[T]); ok {
-			return c.fn
-		}
+	if c, ok := StageOf(&s).(*call[T]); ok {
+		return c.fn
 	}
 	return nil
 }

@@ -106,10 +106,16 @@ func Discarded[T any](s *Source[T], reason reactive.Reason) {
 }
 
 func holderOf[T any](s *Source[T]) (holder reactive.Discardable) {
-	if s.node != nil {
-		holder, _ = s.node.stage.(reactive.Discardable)
-	}
+	holder, _ = StageOf(s).(reactive.Discardable)
 	return holder
+}
+
+// StageOf returns the stage of a source, or nil if the source itself has the items.
+func StageOf[T any](s *Source[T]) Stage[T] {
+	if s.node == nil {
+		return nil
+	}
+	return s.node.stage
 }
 
 type attachFunc[T any] func(*Run, Out[T], Down)
