@@ -1,15 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"net"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/sluice/sluice/internal/testenv"
 )
@@ -151,17 +148,15 @@ func TestTerminateStoresCommitsAndLeaves(t *testing.T) {
 	eachDelivery(t, "id INT", func(t *testing.T, p *pipe, delivery string) {
 		// The third record stays in flight, in a batch that only the signal ends.
 		p.produce(t, `{"id":1}`, `{"id":2}`, `{"id":3}`)
-		running := p.run(t, "copy", delivery, "--batch-rows=2", "--batch-wait=1h", "--commit-interval=1h")
-		running.until(t, "rows arrive", func() bool { return p.count(t) >= 2 })
+		running := p.run(t, "copy", delivery, "--batch-rows=2", "--batch-wait=1h", "--commit-interval=1h", "--listen=:0")
+		running.untilWriterHas(t, 2, 1)
 		running.terminate(t)
 		p.holds(t, "id", "1", "2", "3")
 		p.committed(t, 3)
 
-		request := kmsg.NewPtrDescribeGroupsRequest()
-		request.Groups = []string{p.group}
-		response, err := request.RequestWith(t.Context(), p.broker.Client)
+		group, err := p.describeGroup(t)
 		must(t, err)
-		if members := len(response.Groups[0].Members); members != 0 {
+		if members := len(group.Members); members != 0 {
 			t.Errorf("the group still has %d members", members)
 		}
 	})
@@ -202,7 +197,7 @@ func TestDSNFromTheEnvironment(t *testing.T) {
 
 func TestWrongSettingsAreReportedInOneLine(t *testing.T) {
 	eachPipe(t, keyed, func(t *testing.T, p *pipe) {
-		closed := closedPort(t)
+		closed := testenv.ClosedPort(t)
 		const secret = "hunter2"
 		cases := map[string]string{
 			"--brokers=" + closed:                            closed,
@@ -222,15 +217,4 @@ func TestWrongSettingsAreReportedInOneLine(t *testing.T) {
 			}
 		}
 	})
-}
-
-// closedPort returns a loopback address that refuses connections. It is the
-// client's end of a connection, so nobody else can listen there meanwhile.
-func closedPort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	holder, err := net.Dial("tcp", listener.Addr().String())
-	must(t, err)
-	t.Cleanup(func() { must(t, errors.Join(holder.Close(), listener.Close())) })
-	return holder.LocalAddr().String()
 }

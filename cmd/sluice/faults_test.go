@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -218,7 +219,24 @@ func (s *storm) expectRunning(g *stormGroup) {
 	}
 }
 
+var assignment = regexp.MustCompile(`partitions assigned.* generation=(\d+)`)
+
+// isSettled reports whether the broker counts all of g's copies as members, and
+// all have their partitions of one generation.
+func (s *storm) isSettled(g *stormGroup) bool {
+	generations := map[string]bool{}
+	for _, member := range g.members {
+		all := assignment.FindAllStringSubmatch(member.output(s.t), -1)
+		generations[all[len(all)-1][1]] = true
+	}
+	group, err := g.describeGroup(s.t)
+	return err == nil && group.State == "Stable" && len(group.Members) == stormMembers && len(generations) == 1
+}
+
 func (s *storm) finish() map[string]stormResult {
+	// The tables can be complete before an evicted copy is back. Its last commit
+	// was refused, which it would report with its exit status.
+	s.until("every copy to be back in its group", s.isSettled)
 	for _, g := range s.groups {
 		for _, member := range g.members {
 			member.signal(s.t, syscall.SIGTERM)

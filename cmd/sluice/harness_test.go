@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/sluice/sluice/internal/testenv"
 )
 
@@ -197,6 +199,16 @@ func (p *pipe) committed(t testing.TB, want int64) {
 	if got := p.broker.Committed(t, p.group, p.topic, 0); got != want {
 		t.Errorf("the group's offset is %d, want %d", got, want)
 	}
+}
+
+func (p *pipe) describeGroup(t testing.TB) (kmsg.DescribeGroupsResponseGroup, error) {
+	request := kmsg.NewPtrDescribeGroupsRequest()
+	request.Groups = []string{p.group}
+	response, err := request.RequestWith(t.Context(), p.broker.Client)
+	if err != nil {
+		return kmsg.DescribeGroupsResponseGroup{}, err
+	}
+	return response.Groups[0], nil
 }
 
 func must(t testing.TB, err error) {

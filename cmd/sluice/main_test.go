@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	"github.com/sluice/sluice/internal/testenv"
 )
 
 func runInProcess(t *testing.T, commandLine string) (status int, stdout, stderr string) {
@@ -16,7 +18,7 @@ func runInProcess(t *testing.T, commandLine string) (status int, stdout, stderr 
 
 func TestMistakesAreRefusedBeforeConnecting(t *testing.T) {
 	t.Setenv("SLUICE_DSN", "")
-	route := " --brokers " + closedPort(t) + " --topic t --group g --table items --dsn sqlite:" + t.TempDir() + "/absent/db "
+	route := " --brokers " + testenv.ClosedPort(t) + " --topic t --group g --table items --dsn sqlite:" + t.TempDir() + "/absent/db "
 	for commandLine, want := range map[string]string{
 		"copy --topic t":                                        "missing --brokers, --group, --dsn (or SLUICE_DSN), --table",
 		"copy me:hunter2@/db":                                   "belongs to no flag",
