@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -98,33 +99,59 @@ func TestDatabaseRestartLosesNothing(t *testing.T) {
 }
 
 // deadlock makes victim, which updates the rows 1 and then 2 of t, lose a deadlock.
-func deadlock(t *testing.T, db *database, victim func() error) error {
+// It must wait for over before it tries again, or it might cause a second one.
+func deadlock(t *testing.T, db *database, victim func(over <-chan struct{}) error) error {
 	t.Helper()
 	db.Exec(t, "INSERT INTO t (id) VALUES (1), (2)")
-	tx, err := db.DB.BeginTx(t.Context(), nil)
-	must(t, err)
-	run := func(query string) {
-		_, err := tx.ExecContext(t.Context(), query)
+	begin := func(queries ...string) *sql.Tx {
+		tx, err := db.DB.BeginTx(t.Context(), nil)
 		must(t, err)
+		for _, query := range queries {
+			_, err := tx.ExecContext(t.Context(), query)
+			must(t, err)
+		}
+		return tx
 	}
+	var winner *sql.Tx
+	settle := func() {}
 	if db.Kind == testenv.Postgres {
-		run("SET LOCAL deadlock_timeout='1min'") // whoever checks first is the victim
+		// Whoever finds the cycle is the victim, and each looks only once in a wait.
+		// So the victim first waits for a bystander, who stays until the winner waits too.
+		const shareRow2 = "SELECT id FROM t WHERE id=2 FOR SHARE"
+		bystander := begin(shareRow2)
+		winner = begin("SET LOCAL deadlock_timeout='1min'", shareRow2)
+		var pid int
+		must(t, winner.QueryRowContext(t.Context(), "SELECT pg_backend_pid()").Scan(&pid))
+		settle = func() {
+			blockers := fmt.Sprintf("SELECT cardinality(pg_blocking_pids(%d))", pid)
+			testenv.Eventually(t, "the winner to wait", func() bool { return db.Int(t, blockers) > 0 })
+			must(t, bystander.Rollback())
+		}
+	} else { // InnoDB spares the larger one
+		winner = begin("INSERT INTO t (id) VALUES "+strings.Join(numbered(50, "(10%d)"), ","), "UPDATE t SET name='other' WHERE id=2")
 	}
-	run("INSERT INTO t (id) VALUES " + strings.Join(numbered(50, "(10%d)"), ",")) // InnoDB spares the larger one
-	run("UPDATE t SET name='other' WHERE id=2")
-	wait := inBackground(victim)
+	running, end := context.WithCancel(t.Context())
+	defer end()
+	lost := inBackground(func() error { return victim(running.Done()) })
 	testenv.Eventually(t, "the victim to lock row 1", func() bool {
 		return db.DB.QueryRowContext(t.Context(), "SELECT id FROM t WHERE id=1 FOR UPDATE NOWAIT").Scan(new(int)) != nil
 	})
-	run("UPDATE t SET name='other' WHERE id=1")
-	must(t, tx.Commit())
-	return wait()
+	won := inBackground(func() error {
+		_, err := winner.ExecContext(t.Context(), "UPDATE t SET name='other' WHERE id=1")
+		return errors.Join(err, winner.Commit())
+	})
+	settle()
+	must(t, won())
+	end()
+	return lost()
 }
 
 func TestDeadlockIsRetriedAndTheLatestValueWins(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
-		w := jdbc.IntoFunc(create(t, db, fruit), fillChange, whole, quietly)
-		must(t, deadlock(t, db, func() error {
+		table := create(t, db, fruit)
+		var w *jdbc.Writer[string]
+		must(t, deadlock(t, db, func(over <-chan struct{}) error {
+			w = jdbc.IntoFunc(table, fillChange, whole, jdbc.OnRetry(func(error, time.Duration) { <-over }))
 			return w.Write(t.Context(), from("id=1 name=old", "id=2 name=old", "id=1 name=latest", "id=2 name=latest"))
 		}))
 		wantRows(t, db, "SELECT name FROM t WHERE id<3", "latest", "latest")
@@ -246,9 +273,11 @@ func TestTransactRetriesADeadlockFromTheStart(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		create(t, db, fruit)
 		tries := 0
-		must(t, deadlock(t, db, func() error {
+		must(t, deadlock(t, db, func(over <-chan struct{}) error {
 			return transact(t.Context(), db.DB, func(ctx context.Context, tx *jdbc.Tx) error {
-				tries++
+				if tries++; tries > 1 {
+					<-over
+				}
 				// Even a body that ignores errors must leave nothing of a lost try behind.
 				_ = exec(ctx, tx, "UPDATE t SET name='mine' WHERE id=1")
 				_ = exec(ctx, tx, "UPDATE t SET name='mine' WHERE id=2")
