@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/sluice/sluice/ack"
 	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/internal/testenv"
 	"github.com/sluice/sluice/kafka"
 	"github.com/sluice/sluice/reactive"
 	"github.com/sluice/sluice/scheduler"
@@ -233,16 +235,11 @@ func TestStartOptionsAndRewind(t *testing.T) {
 
 func TestWrongSetupIsReportedInOneLine(t *testing.T) {
 	f := newFixture(t, 1)
-	listen := func() net.Listener {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		t.Cleanup(func() { _ = listener.Close() })
-		return listener
-	}
-	silent, closed := listen(), listen()
-	must(t, closed.Close())
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { must(t, silent.Close()) })
 	for want, records := range map[string]flux.Flux[kafka.Message]{
-		"connection refused":          kafka.Consume(kafka.Brokers(closed.Addr().String()), f.group, f.topic),
+		"connection refused":          kafka.Consume(kafka.Brokers(testenv.ClosedPort(t)), f.group, f.topic),
 		"no answer in time":           kafka.Consume(kafka.Brokers(silent.Addr().String()), f.group, f.topic),
 		`topic "typo" does not exist`: kafka.Consume(f.cluster(), f.group, "typo"),
 		`dead letters: kafka: topic`:  kafka.Consume(f.cluster(), f.group, f.topic, kafka.DeadLetterTopic("typo")),
@@ -292,18 +289,16 @@ func TestOptionsAreChecked(t *testing.T) {
 
 func TestWrongAdvertisedAddressIsReported(t *testing.T) {
 	f := newFakeFixture(t, 1)
-	closed, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, closed.Close())
+	closed := netip.MustParseAddrPort(testenv.ClosedPort(t))
 	f.Fake.ControlKey(int16(kmsg.Metadata), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		f.Fake.KeepControl()
 		response := request.ResponseKind().(*kmsg.MetadataResponse)
-		response.Brokers = []kmsg.MetadataResponseBroker{{Host: "127.0.0.1", Port: int32(closed.Addr().(*net.TCPAddr).Port)}}
+		response.Brokers = []kmsg.MetadataResponseBroker{{Host: closed.Addr().String(), Port: int32(closed.Port())}}
 		response.Topics = []kmsg.MetadataResponseTopic{{Topic: &f.topic}}
 		return response, nil, request.GetVersion() <= 11 // the test's own client asks in a later version
 	})
-	_, err = f.readToEnd()
-	wantError(t, err, "advertised.listeners", closed.Addr().String())
+	_, err := f.readToEnd()
+	wantError(t, err, "advertised.listeners", closed.String())
 }
 
 func TestSharedRecordWaitsForBothBranches(t *testing.T) {

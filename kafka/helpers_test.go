@@ -113,7 +113,7 @@ func (f *fixture) wantToRead(want string, options ...kafka.Option) {
 
 // patient returns a context that ends only if the test hangs.
 func patient(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 40*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	t.Cleanup(cancel)
 	return ctx
 }

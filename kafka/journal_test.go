@@ -54,7 +54,7 @@ func runChild() int {
 	arg := strings.Split(os.Getenv(childSetting), "\n")
 	journal, _, err := openJournal(arg[3])
 	if err == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
 		defer cancel()
 		records := kafka.Consume(kafka.Brokers(arg[0]), arg[1], arg[2], kafka.WithJournal(journal),
 			kafka.SessionTimeout(2*time.Second), kafka.CommitInterval(50*time.Millisecond))

@@ -42,12 +42,13 @@ func TestTLSAndSASL(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	// The broker hangs up on a login by this mechanism that is 3 seconds old.
+	// The broker hangs up on a login by this mechanism that is 10 seconds old. A shorter
+	// life would leave a busy machine no time, as the renewal may come in its last 5%.
 	c, err := kafka.NewConsumer(cluster(trust, "scram-sha-512", secure.Password), f.group, []string{f.topic}, kafka.FetchWait(50*time.Millisecond))
 	must(t, err)
 	p := subscribe(patient(t), t, c, 1)
 	p.awaitPartitions(1)
-	for start := time.Now(); time.Since(start) < 4*time.Second; time.Sleep(50 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < 11*time.Second; time.Sleep(50 * time.Millisecond) {
 		must(t, c.Stats().LastError)
 	}
 	f.fill(0, 1)

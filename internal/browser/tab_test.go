@@ -14,9 +14,9 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
-)
 
-const patience = 30 * time.Second
+	"github.com/sluice/sluice/internal/testenv"
+)
 
 // hostile would run a script, or at least add an element, if it were taken for HTML.
 const hostile = `<img src=x onerror="window.hacked=1">`
@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 		log.Fatalf("these tests need Chromium (on Debian: apt-get install chromium): %v", err)
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
+		chromedp.WSURLReadTimeout(testenv.Patience), // a first start reads all from disk, and builds the font cache
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("hide-scrollbars", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
@@ -97,7 +98,7 @@ func (p *tab) adopt(l look) {
 
 func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, testenv.Patience)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		p.Fatal(err)
@@ -114,7 +115,7 @@ const helpers = `const all = (selector) => [...document.querySelectorAll(selecto
 
 func (p *tab) eval[T any](format string, args ...any) T {
 	p.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	ctx, cancel := context.WithTimeout(p.ctx, testenv.Patience)
 	defer cancel()
 	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](fmt.Sprintf("{ %s (%s) }", helpers, fmt.Sprintf(format, args...))))
 	if err != nil {
@@ -127,7 +128,7 @@ func (p *tab) eval[T any](format string, args ...any) T {
 func (p *tab) await(format string, args ...any) {
 	p.Helper()
 	for began := time.Now(); !p.eval[bool]("Boolean("+format+")", args...); time.Sleep(50 * time.Millisecond) {
-		if time.Since(began) > patience {
+		if time.Since(began) > testenv.Patience {
 			p.Fatalf("never true: %s\n%s", fmt.Sprintf(format, args...), p.eval[string](`(all("#lanes")[0] ?? document.body).innerText`))
 		}
 	}

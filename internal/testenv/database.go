@@ -98,7 +98,7 @@ func createSchema(t testing.TB, admin *sql.DB, create, drop string) {
 	_, err := admin.ExecContext(t.Context(), create)
 	must(t, err)
 	t.Cleanup(func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), Patience)
 		defer cancel()
 		_, err := admin.ExecContext(ctx, drop)
 		must(t, err)

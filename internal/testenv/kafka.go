@@ -155,7 +155,7 @@ func (b *Broker) ProduceValues(t testing.TB, topic string, values ...string) {
 func (b *Broker) Read(t testing.TB, topic string, count int) []*kgo.Record {
 	t.Helper()
 	client := b.NewClient(t, kgo.ConsumeTopics(topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	defer cancel()
 	var records []*kgo.Record
 	for len(records) < count {

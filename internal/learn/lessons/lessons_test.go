@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/sluice/sluice/internal/learn/lab"
+	"github.com/sluice/sluice/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
@@ -30,7 +30,7 @@ func play(t *testing.T, name string, settings lab.Settings, enough func(*lab.Lab
 	}
 	ctx := t.Context()
 	if lesson.Crashes { // it runs in real time, so turn a hang into a failure
-		limited, cancel := context.WithTimeout(ctx, time.Minute)
+		limited, cancel := context.WithTimeout(ctx, testenv.Patience)
 		defer cancel()
 		ctx = limited
 	}
