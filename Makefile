@@ -1,4 +1,6 @@
 export GOTOOLCHAIN := go1.27.3
+# Before version 4.4, make does not export to $(shell).
+GO := GOTOOLCHAIN=$(GOTOOLCHAIN) go
 
 # The race detector needs a C compiler; without one the tests still run.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
@@ -6,7 +8,7 @@ RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >
 MODULES := $(dir $(shell find . -name go.mod -not -path '*/testdata/*' -not -path './.*'))
 
 # Every package whose tests use a broker or a database.
-SERVER_PACKAGES = $(shell go list -tags servers \
+SERVER_PACKAGES = $(shell $(GO) list -tags servers \
 	-f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/internal\/testenv/ {print $$1}')
 
 TEST_ON_SERVERS := go test -tags servers -count=1 -parallel=8 -timeout=15m
