@@ -40,7 +40,9 @@ type outlet[T any] struct {
 	// notice. Only a Sink sheds, since it sees each request.
 	shedding atomic.Bool
 	sheds    bool
-	hand     []T // the run being emitted
+	// minded is set once a producer may wait for demand with no item in the queue.
+	minded atomic.Bool
+	hand           []T // the run being emitted
 
 	mu       queue.Lock
 	changed  sync.Cond // room, demand or the end
@@ -55,6 +57,9 @@ func (o *outlet[T]) init(run *stream.Run, strategy Strategy, out stream.Out[T], 
 	o.strategy, o.out = strategy, out
 	o.discard, o.passive = stream.DiscardOf[T](run), out.IsPassive()
 	o.changed.L = &o.mu
+	if strategy.capacity == 0 {
+		o.mind()
+	}
 	if strategy.capacity >= minCollected {
 		o.collector = stream.CollectorOf(out, &o.Pump)
 	}
@@ -117,7 +122,9 @@ func (o *outlet[T]) emitDirectly(item T) (taken bool) {
 	} else if counted {
 		o.refused++
 		o.promised.Add(-1)
-		o.Wake() // another producer may be waiting for the demand given back
+		if o.backlog.Load() || o.minded.Load() {
+			o.Wake() // another producer may be waiting for the demand given back
+		}
 	}
 	return true
 }
@@ -179,6 +186,13 @@ func (o *outlet[T]) overflow(item T) bool {
 func (o *outlet[T]) stopShedding() {
 	if o.shedding.Load() {
 		o.shedding.Store(false)
+	}
+}
+
+// mind must come before a look at the demand that its caller then waits on.
+func (o *outlet[T]) mind() {
+	if !o.minded.Load() {
+		o.minded.Store(true)
 	}
 }
 

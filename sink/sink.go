@@ -82,6 +82,7 @@ func (s *Sink[T]) requested() int64 {
 // AwaitDemand waits until [Sink.Requested] is positive, and returns it. It
 // reports false once the stream has ended.
 func (s *Sink[T]) AwaitDemand() (int64, bool) {
+	s.outlet.mind()
 	s.outlet.mu.Lock()
 	defer s.outlet.mu.Unlock()
 	for ; !s.outlet.closed; s.outlet.await() {
@@ -100,6 +101,7 @@ func (s *Sink[T]) OnRequest(hook func(n int64)) {
 	if !s.onRequest.CompareAndSwap(nil, &hook) {
 		check.Fail("OnRequest", "hook", "is already set")
 	}
+	s.outlet.mind()
 	s.outlet.Wake()
 }
 
