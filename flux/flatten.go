@@ -39,6 +39,10 @@ func (f Flux[T]) FlatMapSlice[R any](fn func(T) []R) Flux[R] {
 // FlatMapSeq is FlatMapSlice for iterators. It runs one value ahead of demand,
 // and on cancellation discards that and stops the iterator. The iterator runs as
 // part of the stage; for one that blocks, use ConcatMap with [FromSeq].
+//
+// Under limited demand the iterator must be able to pause, so it and the stages
+// after it run on a goroutine of its own, while the one that drives the stage waits.
+// That adds about as much to each item as an unbuffered channel would.
 func (f Flux[T]) FlatMapSeq[R any](fn func(T) iter.Seq[R]) Flux[R] {
 	return Flux[R]{operators.FlatMapSeq(f.src, fn)}
 }

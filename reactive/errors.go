@@ -21,7 +21,11 @@ type PanicError struct {
 
 // Recovered wraps a non-nil result of recover. Call it in the deferred
 // function, where the stack still shows the panic.
+// A value that is a *PanicError already keeps its own stack.
 func Recovered(value any) *PanicError {
+	if earlier, ok := value.(*PanicError); ok && earlier != nil {
+		return earlier
+	}
 	return &PanicError{Value: value, Stack: debug.Stack()}
 }
 
