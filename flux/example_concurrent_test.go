@@ -73,9 +73,9 @@ func ExampleFlux_Buffer() {
 }
 
 func ExampleFlux_BufferTimeout() {
-	twoThenSilence := flux.Concat(flux.Just(1, 2), flux.Never[int]())
-	fmt.Println(twoThenSilence.BufferTimeout(100, 50*time.Millisecond).Take(1).ToSlice(context.Background()))
-	// Output: [[1 2]] <nil>
+	oneThenSilence := flux.Concat(flux.Just("early"), flux.Never[string]())
+	fmt.Println(oneThenSilence.BufferTimeout(100, time.Millisecond).Take(1).ToSlice(context.Background()))
+	// Output: [[early]] <nil>
 }
 
 func ExampleFlux_BufferUntil() {
@@ -202,19 +202,22 @@ func ExampleFirstWithSignal() {
 }
 
 func ExampleFlux_SwitchMap() {
+	takes := map[string]time.Duration{"s": time.Hour, "sl": time.Minute, "sluice": time.Millisecond}
 	search := func(query string) flux.Flux[string] {
-		return flux.Just("results for " + query).DelaySubscription(50 * time.Millisecond)
+		return flux.Just("results for " + query).DelaySubscription(takes[query])
 	}
 	fmt.Println(flux.Just("s", "sl", "sluice").SwitchMap(search).ToSlice(context.Background()))
 	// Output: [results for sluice] <nil>
 }
 
 func ExampleFlux_Share() {
-	ticks := flux.Interval(50 * time.Millisecond).DoOnSubscribe(func() { fmt.Println("one timer") }).Share()
-	fmt.Println(flux.Merge(ticks.Take(1), ticks.Take(1)).ToSlice(context.Background()))
+	wire := make(chan string, 1)
+	news := flux.FromChan(wire).DoOnSubscribe(func() { fmt.Println("one reader") }).Share()
+	announce := flux.Empty[string]().DoOnSubscribe(func() { wire <- "rain" }) // once both listen
+	fmt.Println(flux.Merge(news.Take(1), news.Take(1), announce).ToSlice(context.Background()))
 	// Output:
-	// one timer
-	// [0 0] <nil>
+	// one reader
+	// [rain rain] <nil>
 }
 
 func ExampleFlux_Cache() {
