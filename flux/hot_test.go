@@ -202,6 +202,15 @@ func TestShareTimelines(t *testing.T) {
 			heard(t, early, 1, 2, 3)
 			unbounded(published.Flux()).ExpectNext(3).ExpectError(context.Canceled).Verify(t)
 		},
+		"one who joins while the source is busy gets the item that it is making": func(t *testing.T) {
+			var late *fluxtest.Recorder[int]
+			var shared ints
+			shared = flux.Just(1).DoOnNext(func(int) { late = listen(t, shared, 9) }).Share()
+			if got, err := shared.ToSlice(t.Context()); len(got) != 1 || err != nil {
+				t.Errorf("the first got %v, %v", got, err)
+			}
+			heard(t, late, 1)
+		},
 		"Cache keeps a whole result for its TTL, and no error": func(t *testing.T) {
 			runs := 0
 			cached := flux.Defer(func(context.Context) flux.Flux[int] {
