@@ -1,6 +1,7 @@
 package flux_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/fluxtest"
 	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
 )
 
 const second = time.Second
@@ -34,6 +36,41 @@ func unbounded[T any](p reactive.Publisher[T]) fluxtest.Verifier[T] {
 // bursts is 1 and 2 at once, 3 at 3 s, and 4 and the end at 10 s.
 func bursts() flux.Flux[int] {
 	return flux.From(scripted().Next(1, 2).Pause(3 * second).Next(3).Pause(7 * second).Next(4).Complete())
+}
+
+// A stage that reads ahead must not sit on the items, deaf to a cancellation, while
+// the stages before it make the rest inside its request.
+func TestSlowStagesBeforeAReadAhead(t *testing.T) {
+	slow := flux.Range(0, 1000).Map(func(v int) int { time.Sleep(second); return v }).Retry(1)
+	first := func(a, _ int) int { return a }
+	for name, c := range map[string]struct {
+		stream ints
+		flows  bool
+	}{
+		"Window":        {slow.Window(3).ConcatMap(selfOf), true},
+		"GroupBy":       {slow.GroupBy(modulo(3)).FlatMap(func(g intGroup) ints { return g.Flux }), true},
+		"Zip":           {slow.ZipWith(flux.Range(0, 1000), first), true},
+		"SubscribeOn":   {slow.FlatMap(func(v int) ints { return flux.Just(v) }).SubscribeOn(scheduler.Single()), true},
+		"MergeSorted":   {flux.MergeSorted([]ints{slow, slow}, cmp.Compare[int]), false},
+		"CombineLatest": {flux.CombineLatest(slow, slow, first), false},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), 5*second+second/2)
+			defer cancel()
+			start := time.Now()
+			got, _ := c.stream.ToSlice(ctx)
+			if took := time.Since(start); took > 6*second || c.flows && len(got) < 5 {
+				t.Errorf("%s: got %v in %v", name, got, took)
+			}
+		})
+	}
+}
+
+func TestZipStartsACallBeforeItWaitsForASlowInput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := flux.Value(1).Map(func(v int) int { time.Sleep(second); return v })
+		unbounded(answerAfter(1, nil).ZipWith(slow, digits)).ExpectNext(11).At(second).ExpectComplete().Verify(t)
+	})
 }
 
 func TestIntervalTimelines(t *testing.T) {

@@ -58,7 +58,11 @@ func combining[R any](prefetch int, open func(*combiner) func() R) Source[R] {
 		if run.Probe != nil {
 			run.Gauge(c.depth, len(c.all)*prefetchFor(stream.Traits{}, prefetch))
 		}
-		c.Start()
+		c.StartAfter(func() {
+			for _, in := range c.all {
+				in.attach()
+			}
+		})
 	})
 }
 
@@ -83,6 +87,7 @@ type arrival struct {
 }
 
 type arriver interface {
+	attach()
 	// takeItem makes the input's next item its newest.
 	takeItem()
 	takeEnd()
@@ -144,6 +149,7 @@ func (c *combiner) Release(reason reactive.Reason) {
 type latestInput[T any] struct {
 	stream.Inlet[T]
 	combiner *combiner
+	src      Source[T]
 	newest   T
 	has      bool
 	since    int64 // the combiner's count of results when newest came
@@ -152,9 +158,13 @@ type latestInput[T any] struct {
 }
 
 func (in *latestInput[T]) open(c *combiner, src Source[T]) {
-	in.combiner, c.all = c, append(c.all, in)
+	in.combiner, in.src, c.all = c, src, append(c.all, in)
 	in.Init(c.Run, in, prefetchFor(src.Traits, c.prefetch))
-	unacked("CombineLatest", src).Attach(c.Run, stream.FuncAndBulk(func(item T) bool {
+}
+
+func (in *latestInput[T]) attach() {
+	c := in.combiner
+	unacked("CombineLatest", in.src).Attach(c.Run, stream.FuncAndBulk(func(item T) bool {
 		if !in.Keep(&c.Pump) || !c.clear() {
 			in.Queue.Push(item)
 			in.arrive(1)

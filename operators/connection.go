@@ -53,6 +53,7 @@ func (c *connection[T]) Drain() {
 	if run := c.run.Load(); run != nil && !c.opened {
 		c.opened = true
 		c.in.openIn(run, &c.Pump, c.src, c.config.Prefetch)
+		c.in.attach()
 		c.fan.DiscardTo(c.in.Discard)
 	}
 	for wanted := c.fan.Serve(); c.opened && !c.Stopped(); wanted = c.fan.Serve() {

@@ -20,6 +20,7 @@ type feed[T any] struct {
 	known  bool
 	read   int
 	queued bool
+	refill refill
 	buffer []T
 	slice  int // items to pull from a Sync source at a time
 	most   int
@@ -28,6 +29,8 @@ type feed[T any] struct {
 
 // input is a feed of any type.
 type input interface {
+	attach()
+	isQueued() bool
 	// available returns the length of the next run.
 	available() int
 	take(n int)
@@ -51,7 +54,7 @@ func prefetchFor(traits stream.Traits, prefetch int) int {
 	return DefaultPrefetch
 }
 
-// open subscribes, while the caller owns the pump's loop.
+// open prepares the feed, while the caller owns the pump's loop. Follow it with attach.
 func (f *feed[T]) open(p *stream.Pump, src Source[T], prefetch int) *feed[T] {
 	return f.openIn(p.Run, p, src, prefetch)
 }
@@ -76,10 +79,19 @@ func (f *feed[T]) openIn(run *stream.Run, p *stream.Pump, src Source[T], prefetc
 	case src.Traits.Mode == stream.Sync:
 		src.Attach(run, f.pulledOut(), (*pulledFeed[T])(f))
 	default:
-		f.queued = true
-		src.Attach(run, f.Out(), f)
+		f.queued, f.src, f.stage, f.refill.pump = true, src, run, p
 	}
 	return f
+}
+
+// attach subscribes to a source that is read from a queue. Such a source may make
+// its items inside the call, so they flow at once only if the pump's loop is free.
+func (f *feed[T]) attach() {
+	if f.queued {
+		f.refill.begin()
+		f.src.Attach(f.stage, f.Out(), f)
+		f.refill.end()
+	}
 }
 
 //go:noinline
@@ -100,7 +112,9 @@ func (f *feed[T]) peek() []T {
 	taken := f.commit()
 	switch {
 	case f.queued:
-		f.Consumed(taken)
+		if f.refill.due += f.Count(taken); f.refill.due > 0 {
+			f.refill.ask(&f.Upstream)
+		}
 		f.run = f.Queue.Peek()
 	case len(f.run) > 0:
 	case !f.known:
@@ -139,6 +153,7 @@ func (f *feed[T]) pull() {
 
 func (f *feed[T]) available() int { return len(f.peek()) }
 func (f *feed[T]) take(n int)     { f.taken += n }
+func (f *feed[T]) isQueued() bool { return f.queued }
 func (f *feed[T]) depth() int     { return f.Queue.Len() }
 
 func (f *feed[T]) ended() (bool, error) {
@@ -164,6 +179,12 @@ func (f *feed[T]) release(reason reactive.Reason) {
 
 // inputs is the Halt and Release of a pump that has several feeds.
 type inputs []input
+
+func (all inputs) attach() {
+	for _, in := range all {
+		in.attach()
+	}
+}
 
 func (all inputs) Halt() {
 	for _, in := range all {

@@ -30,7 +30,7 @@ func MergeSorted[T any](sources []Source[T], compare func(a, b T) int, config So
 		}
 		m.heads.compare = compare
 		m.gauge(run, config.Prefetch)
-		m.Start()
+		m.StartAfter(m.attach)
 	})
 }
 

@@ -83,7 +83,9 @@ func (c *splitStage[K, T, G]) open(run *stream.Run, out stream.Out[*part[K, T]],
 	s.outer.Open(run, out, down, &s.Pump)
 	c.start(s)
 	s.in.openIn(run.Unclaimed(), &s.Pump, c.src, 0)
+	s.in.refill.sole = true
 	s.Start()
+	s.in.attach()
 }
 
 // Flattener lets a splitter emit to Flatten directly.

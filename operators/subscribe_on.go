@@ -80,12 +80,7 @@ func (o *subscribeOn) Drain() {
 		attach()
 	}
 	for n := o.unasked(); n > 0 && !o.Stopped() && o.mode != stream.Free; n = o.unasked() {
-		n = min(n, int64(o.turns.slice))
-		o.asked += n
-		if o.mode == stream.Pulled {
-			o.due = n
-			o.pending.Store(true)
-		}
+		n = o.nextSlice(n)
 		start := o.turns.startSlice(int(n))
 		o.up.Request(n)
 		if o.turns.endSlice(start, int(n)) {
@@ -93,6 +88,16 @@ func (o *subscribeOn) Drain() {
 		}
 	}
 	o.askFree()
+}
+
+// nextSlice returns how much of the demand to ask for now, and counts it as asked.
+func (o *subscribeOn) nextSlice(unasked int64) int64 {
+	n := min(unasked, int64(o.turns.slice))
+	if o.asked += n; o.mode == stream.Pulled {
+		o.due = n
+		o.pending.Store(true)
+	}
+	return n
 }
 
 func (o *subscribeOn) askFree() {
@@ -128,7 +133,12 @@ type subscribeOnInput subscribeOn
 
 func (i *subscribeOnInput) OnSubscribe(up reactive.Subscription) {
 	i.up.Set(up)
-	(*subscribeOn)(i).askFree() // before a producer starts, so that it finds the demand
+	// Now, so that a producer finds the demand, and so does a stage that reads ahead.
+	o := (*subscribeOn)(i)
+	if n := o.unasked(); n > 0 && o.mode == stream.Pulled {
+		up.Request(o.nextSlice(n))
+	}
+	o.askFree()
 }
 
 func (i *subscribeOnInput) OnEnd(end error) {

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"math"
+	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/stream"
@@ -68,7 +69,7 @@ func zipping[R any](traits stream.Traits, prefetch int, open func(*stream.Pump, 
 		z.Init(run, down, z)
 		z.inputs, z.combine = open(&z.Pump, &z.lockstep)
 		z.gauge(run, prefetch)
-		z.Start()
+		z.start()
 	})
 }
 
@@ -78,10 +79,25 @@ type zip[R any] struct {
 	lockstep stream.Lockstep
 	combine  func(row int) R
 	out      stream.Out[R]
+	early    atomic.Bool // a slow Sync input would now hold up the subscription to another
+}
+
+// start leaves the loop free while the inputs subscribe, so that the items of the last flow at once.
+func (z *zip[R]) start() {
+	last := len(z.inputs) - 1
+	for last >= 0 && !z.inputs[last].isQueued() {
+		last--
+	}
+	z.early.Store(last >= 0)
+	if z.Start(); last >= 0 {
+		z.inputs[:last].attach()
+		z.early.Store(false)
+		z.inputs[last].attach()
+	}
 }
 
 func (z *zip[R]) Drain() {
-	for !z.Stopped() {
+	for !z.Stopped() && !z.early.Load() {
 		rows, over := math.MaxInt, false
 		var failure error
 		var awaited *stream.Leg

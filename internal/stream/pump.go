@@ -80,6 +80,14 @@ func (p *Pump) StartAs(self reactive.Subscription) {
 	p.own()
 }
 
+// StartAfter is Start for a stage that must subscribe to all its inputs before it
+// drains. They may take long over that, so downstream can cancel them meanwhile.
+func (p *Pump) StartAfter(attach func()) {
+	p.down.OnSubscribe(p)
+	attach()
+	p.own()
+}
+
 // Request implements [reactive.Subscription].
 func (p *Pump) Request(n int64) {
 	p.requested.Add(n)
