@@ -29,6 +29,9 @@ func (c *Client) Events[T any](r Request) flux.Flux[Event[T]] {
 	})
 }
 
+// errorLine begins the line, which is not JSON, with which [NDJSON] ends a failed stream.
+const errorLine = "error: "
+
 func readNDJSON[T any](l *lines) func() (T, error) {
 	var item, zero T // one place to decode into, so that no item is allocated
 	return func() (T, error) {
@@ -39,6 +42,9 @@ func readNDJSON[T any](l *lines) func() (T, error) {
 			}
 			if len(bytes.TrimSpace(line)) == 0 {
 				continue
+			}
+			if problem, failed := bytes.CutPrefix(line, []byte(errorLine)); failed {
+				return zero, fmt.Errorf("line %d: the server sent an error: %s", l.number, excerpt(problem))
 			}
 			item = zero
 			if err := decode(line, &item); err != nil {

@@ -36,7 +36,7 @@ func NDJSON[T any](fn func(*http.Request) flux.Flux[T], options ...HandlerOption
 	return &streaming[T]{
 		handling: newHandling("NDJSON", fn != nil, options), source: fn, contentType: typeNDJSON,
 		encode:      func(_ *bytes.Buffer, e *json.Encoder, item *T) error { return e.Encode(item) },
-		errorFormat: [2]string{"error: ", ""},
+		errorFormat: [2]string{errorLine, ""},
 	}
 }
 

@@ -203,6 +203,7 @@ func TestCutLineIsNeverEmitted(t *testing.T) {
 func TestNDJSONAsPeopleWriteIt(t *testing.T) {
 	for body, want := range map[string]string{
 		"\uFEFF[1]\r\n\r\n [2] \r[3]": "[[1] [2] [3]] <nil>",
+		"[1]\nerror: x\n":             `[[1]] fluxhttp: GET http://service.test: line 2: the server sent an error: "x"`,
 		"[1]\n\nnope\n[2]\n":          "[[1]] fluxhttp: GET http://service.test: line 3: invalid",
 		"[123456]\r\n[1234567]\n":     "[[123456]] fluxhttp: GET http://service.test: line 2: too large: MaxLine is 8",
 	} {
