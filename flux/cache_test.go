@@ -27,8 +27,10 @@ func TestCacheCanBeReadWhileAnotherReaderWaits(t *testing.T) {
 			return count(ctx, flux.Zip(cached, cached.Skip(gap), func(a, b int) int { return b - a })), n - gap
 		},
 		"in a nested range": func(ctx context.Context, cached ints) (got, want int) {
-			for range cached.All(ctx) {
-				got += count(ctx, cached)
+			for _, err := range cached.All(ctx) {
+				if got += count(ctx, cached); err != nil {
+					t.Error(err)
+				}
 			}
 			return got, n * n
 		},

@@ -41,9 +41,9 @@ func TestFlatMapSeqKeepsThePanicsStackUnderLimitedDemand(t *testing.T) {
 func TestFlatMapSeqLeavesTheBodyOfARangeOnItsGoroutine(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		seen, stack := 0, make([]byte, 1<<16)
-		for range flux.Range(0, 9).FlatMapSeq(thrice).Take(5).All(t.Context()) {
-			if seen++; !strings.Contains(string(stack[:runtime.Stack(stack, false)]), "testing.tRunner") {
-				t.Errorf("item %d came on another goroutine", seen)
+		for _, err := range flux.Range(0, 9).FlatMapSeq(thrice).Take(5).All(t.Context()) {
+			if seen++; err != nil || !strings.Contains(string(stack[:runtime.Stack(stack, false)]), "testing.tRunner") {
+				t.Errorf("item %d came on another goroutine, or with the error %v", seen, err)
 			}
 		}
 		if seen != 5 {

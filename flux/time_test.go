@@ -51,6 +51,9 @@ func TestSlowStagesBeforeAReadAhead(t *testing.T) {
 		"GroupBy":       {slow.GroupBy(modulo(3)).FlatMap(func(g intGroup) ints { return g.Flux }), true},
 		"Zip":           {slow.ZipWith(flux.Range(0, 1000), first), true},
 		"SubscribeOn":   {slow.FlatMap(func(v int) ints { return flux.Just(v) }).SubscribeOn(scheduler.Single()), true},
+		"Share":         {slow.Share(), true},
+		"Cache":         {slow.Cache(), true},
+		"PublishWith":   {slow.PublishWith(selfOf), true},
 		"MergeSorted":   {flux.MergeSorted([]ints{slow, slow}, cmp.Compare[int]), false},
 		"CombineLatest": {flux.CombineLatest(slow, slow, first), false},
 	} {
@@ -61,6 +64,28 @@ func TestSlowStagesBeforeAReadAhead(t *testing.T) {
 			got, _ := c.stream.ToSlice(ctx)
 			if took := time.Since(start); took > 6*second || c.flows && len(got) < 5 {
 				t.Errorf("%s: got %v in %v", name, got, took)
+			}
+		})
+	}
+}
+
+func TestRangeLoopStartsWhileASlowSourceIsReadAhead(t *testing.T) {
+	slow := flux.Range(0, 1000).Map(func(v int) int { time.Sleep(second); return v })
+	for name, assemble := range map[string]func() ints{
+		"PublishOn": func() ints { return slow.PublishOn(scheduler.Single()) },
+		"MapAsync": func() ints {
+			return slow.MapAsync(4, func(_ context.Context, v int) (int, error) { return v, nil })
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start, seen := time.Now(), 0
+			for _, err := range assemble().All(t.Context()) {
+				if seen++; err != nil || time.Since(start) != time.Duration(seen)*second {
+					t.Fatalf("%s: item %d came after %v, with %v", name, seen, time.Since(start), err)
+				}
+			}
+			if seen != 1000 {
+				t.Errorf("%s: got %d items", name, seen)
 			}
 		})
 	}

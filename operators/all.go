@@ -74,11 +74,16 @@ func pullQueued[T any](ctx context.Context, src Source[T], yield func(T, error) 
 			err = ctx.Err()
 		}
 	}()
-	src.Attach(&p.Run, stream.FuncAndBulk(func(item T) bool {
+	out := stream.FuncAndBulk(func(item T) bool {
 		p.queue.Push(item)
 		p.signal()
 		return true
-	}, p), p)
+	}, p)
+	if src.Traits.Ahead > 0 { // a synchronous source fills the boundary's whole queue inside Attach
+		p.scope.Go(func() { src.Attach(&p.Run, out, p) })
+	} else {
+		src.Attach(&p.Run, out, p)
+	}
 	for consumed := 0; ; {
 		if p.interrupted = p.Watching() && ctx.Err() != nil; p.interrupted {
 			return false, nil

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/internal/stream"
-	"github.com/sluice/sluice/scheduler"
 )
 
 // Cache is a shared source whose result, once complete, is replayed to later
@@ -26,6 +25,6 @@ func Cache[T any](src Source[T], config Sharing) Source[T] {
 		filling := stream.New("", stream.Traits{Latest: src.Traits.Latest}, func(run *stream.Run, out stream.Out[T], down stream.Down) {
 			p.join(c, 1, run, out, down)
 		})
-		stream.Named(PublishOn(filling, scheduler.Single(scheduler.Named(config.Name)), config.Prefetch), "").Attach(run, out, down)
+		stream.Named(PublishOn(filling, config.worker(), config.Prefetch), "").Attach(run, out, down)
 	})
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/reactive"
-	"github.com/sluice/sluice/scheduler"
 )
 
 // connection is one run of a shared upstream. It emits on a goroutine of its
@@ -32,11 +31,16 @@ type connection[T any] struct {
 }
 
 func newConnection[T any](src Source[T], config Sharing) *connection[T] {
+	// A source may make a whole prefetch inside one request. If the loop's worker
+	// made that, the subscribers would get nothing meanwhile, and could not leave.
+	if src.Traits.Mode != stream.Sync && !config.Single {
+		src = stream.Named(SubscribeOn(src, config.worker()), "")
+	}
 	c := &connection[T]{src: src, config: config}
 	run := stream.NewRun(context.Background(), &c.scope)
 	c.Init(&run, c, c)
 	c.fan.Init(&c.Pump, config.History)
-	c.turns.init(&c.Pump, scheduler.Single(scheduler.Named(config.Name)), c)
+	c.turns.init(&c.Pump, config.worker(), c)
 	c.Start()
 	return c
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/scheduler"
 )
 
 // ErrConnected is the result of connecting what is connected already.
@@ -26,6 +27,8 @@ type Sharing struct {
 	TTL      time.Duration // how long Cache keeps a whole result; zero is for ever
 	Single   bool          // the first item is also the end, as with a Mono
 }
+
+func (s Sharing) worker() scheduler.Scheduler { return scheduler.Single(scheduler.Named(s.Name)) }
 
 // Connectable shares one subscription to a source. The slowest subscriber may
 // fall behind by the history, and then sets the pace.

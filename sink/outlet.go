@@ -42,7 +42,8 @@ type outlet[T any] struct {
 	sheds    bool
 	// minded is set once a producer may wait for demand with no item in the queue.
 	minded atomic.Bool
-	hand           []T // the run being emitted
+
+	hand []T // the run being emitted
 
 	mu       queue.Lock
 	changed  sync.Cond // room, demand or the end
