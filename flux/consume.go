@@ -27,6 +27,7 @@ func (f Flux[T]) ToSlice[_ Lazy](ctx context.Context) ([]T, error) {
 //
 // It requests one item at a time. Behind PublishOn, MapAsync or Share it reads
 // ahead as far as they do, up to 255 items, and discards those when the loop is left.
+// Behind FlatMap or Create each item passes a queue, so ForEach is faster there.
 func (f Flux[T]) All[_ Lazy](ctx context.Context) iter.Seq2[T, error] {
 	return operators.All(ctx, claimed(f.src, true))
 }

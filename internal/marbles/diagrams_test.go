@@ -260,7 +260,7 @@ var families = []struct {
 			show(s, "early", "*", f)
 			show(s, "late", "    *", f)
 		}},
-		{"Cache", "Cache()", "A late subscriber first gets what came before. The slowest sets the pace for all.", func(s *scene) {
+		{"Cache", "Cache()", "A late subscriber first gets what came before. A slow one holds up nobody.", func(s *scene) {
 			f := s.in("-a-b-c-d|").Cache()
 			show(s, "early", "*", f)
 			show(s, "late", "    1-*", f)

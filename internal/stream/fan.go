@@ -158,8 +158,7 @@ func (f *Fan[T]) Send(item T) (steady bool) {
 // Store is Send for a whole run, if every subscriber only stores items, so that
 // no user code can tell. Otherwise it does nothing, and reports false.
 func (f *Fan[T]) Store(items []T) bool {
-	if f.branching || f.keep > 0 || f.joining.Len() > 0 ||
-		slices.ContainsFunc(f.ports, func(port *Port[T]) bool { return !port.out.IsPassive() }) {
+	if f.branching || f.joining.Len() > 0 || slices.ContainsFunc(f.ports, func(port *Port[T]) bool { return !port.out.IsPassive() }) {
 		return false
 	}
 	given := 0
@@ -170,7 +169,13 @@ func (f *Fan[T]) Store(items []T) bool {
 		}
 		given = max(given, n)
 	}
-	f.discard.Items(items[given:], reactive.Cancelled)
+	if f.keep == 0 {
+		f.discard.Items(items[given:], reactive.Cancelled)
+		return true
+	}
+	for i, item := range items {
+		f.remember(item, i < given)
+	}
 	return true
 }
 
