@@ -4,23 +4,52 @@ import (
 	"database/sql/driver"
 	"slices"
 	"strconv"
+	"strings"
 )
 
-// MySQL evaluates a row of an upsert, fires its triggers and writes it before it
-// goes on to the next. So a row can leave a mask in a variable, with a digit for
-// each merged column, that tells its own update which of them it sets:
+// On MySQL, a row of a merge leaves its key in variables, and a mask with a digit
+// for each merged column that tells its update which of them it sets:
 //
-//	VALUES (IF((@sluice_mask:='01') IS NULL, NULL, the key), ...), ...
+//	VALUES (IF((@sluice_mask:='01') IS NULL, NULL, @sluice_key0:=the key), ...), ...
 //	ON DUPLICATE KEY UPDATE c = CASE WHEN MID(@sluice_mask,2,1)='1' THEN the new value ELSE c END
+//
+// MySQL does not promise to write a row before it evaluates the next. So no key
+// comes twice in a statement, and an update fails unless it finds its own key.
 
-// maskedKey returns the placeholders of a row's mask and of its key's first column.
+func keyVariable(i int) string { return "@sluice_key" + strconv.Itoa(i) }
+
+// maskedKey returns the value of the key's i-th column. The first takes the mask too.
 // Without the cast, MySQL would take the key's UTF-8 for the column's character set.
-func maskedKey(c *Column) string {
+func (t *Table) maskedKey(i int) string {
 	as := "CHAR"
-	if c.Kind == Binary {
+	if t.Columns[t.Key[i]].Kind == Binary {
 		as = "BINARY"
 	}
-	return "IF((@sluice_mask:=?) IS NULL,NULL,CAST(? AS " + as + "))"
+	value := "(" + keyVariable(i) + ":=CAST(? AS " + as + "))"
+	if i > 0 {
+		return value
+	}
+	return "IF((@sluice_mask:=?) IS NULL,NULL," + value + ")"
+}
+
+// requireOwnMask returns an assignment that fails if the variables are another row's.
+// Without the casts, MySQL would compare numbers as floats, and text by collation.
+func (t *Table) requireOwnMask() string {
+	same := make([]string, len(t.Key))
+	for i, column := range t.Key {
+		c := &t.Columns[column]
+		own, as := t.dialect.proposed(t.dialect.quote(c.Name)), "BINARY"
+		switch c.Kind {
+		case Text:
+			own = mysqlBytes(own)
+		case Integer, Decimal:
+			as = "DECIMAL(65," + strconv.Itoa(c.Scale) + ")"
+		case Date, Timestamp:
+			as = "DATETIME(6)"
+		}
+		same[i] = own + "=CAST(" + keyVariable(i) + " AS " + as + ")"
+	}
+	return mysqlRequire(t, strings.Join(same, " AND "))
 }
 
 func (s *shape) masked() bool { return len(s.merged) > 0 && s.table.Dialect == MySQL }

@@ -90,6 +90,9 @@ func (s *shape) listed(n *numbering, rows int) string {
 func (s *shape) assignments(rows int) (all []string) {
 	t := s.table
 	n := &numbering{dialect: t.dialect, used: len(s.params)}
+	if s.masked() {
+		all = append(all, t.requireOwnMask())
+	}
 	for _, column := range s.columns {
 		name := t.dialect.quote(t.Columns[column].Name)
 		switch value, i := t.dialect.proposed(name), slices.Index(s.merged, column); {

@@ -40,7 +40,7 @@ type shape struct {
 
 // repeatsKeys reports whether one statement may have a key twice.
 func (s *shape) repeatsKeys() bool {
-	return s.op != opUpsert || s.table.dialect.repeatsKeys && (len(s.merged) == 0 || s.masked())
+	return s.op != opUpsert || s.table.dialect.repeatsKeys && len(s.merged) == 0
 }
 
 // maxShapes bounds the cache, since n optional columns allow 2^n shapes.
@@ -282,8 +282,8 @@ func (s *shape) insert(rows int) string {
 	return into + "VALUES " +
 		joinEach(make([]struct{}, rows), ",", func(struct{}) string {
 			return "(" + joinEach(s.columns, ",", func(column int) string {
-				if s.masked() && column == t.Key[0] {
-					return maskedKey(&t.Columns[column])
+				if i := slices.Index(t.Key, column); i >= 0 && s.masked() {
+					return t.maskedKey(i)
 				}
 				return n.next()
 			}) + ")"

@@ -182,36 +182,6 @@ func TestSparseUpsertsMeanTheSameToTriggers(t *testing.T) {
 	}
 }
 
-// On MySQL, a merge sends the key through an expression.
-func TestSparseUpsertsKeepTheirKeysExact(t *testing.T) {
-	for key, format := range map[string]string{
-		"VARCHAR(20) CHARSET latin1":                "äÃ¤%[1]d",
-		"VARCHAR(20) CHARSET utf16":                 "🍐%[1]d",
-		"VARCHAR(20) COLLATE utf8mb4_bin":           "🍐%[1]d",
-		"VARBINARY(20)":                             "\xff\x00%[1]d",
-		"BIGINT UNSIGNED AUTO_INCREMENT":            "184467440737095515%02[1]d",
-		"INT AUTO_INCREMENT":                        "%[1]d",
-		"DECIMAL(40,20)":                            "-12345678901234567890.123456789012345678%02[1]d",
-		"DATETIME(6)":                               "2026-03-01T01:02:03.4567%02[1]dZ",
-		"TIMESTAMP(6) DEFAULT CURRENT_TIMESTAMP(6)": "2026-03-01T01:02:03.4567%02[1]dZ",
-	} {
-		t.Run(key, func(t *testing.T) {
-			eachMySQL(t, func(t *testing.T, db *database) {
-				columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
-				create(t, db, declare(columns)+"id "+key+" PRIMARY KEY")
-				rows, changes := patches(1, 30, "id="+format, columns), patches(2, 40, "id="+format, columns)
-				if n := sameAsOneByOne(t, db, rows, changes); n > 8 {
-					t.Errorf("%d rows took %d statements", len(changes), n)
-				}
-				wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 40)
-				if strings.HasSuffix(key, "latin1") {
-					sameAsOneByOne(t, db, rows, append(changes, "id=🍐 c0=1")) // a bad record
-				}
-			})
-		})
-	}
-}
-
 func TestSparseRowsGetDefaultsThatTheCatalogueBlurs(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)

@@ -1,0 +1,98 @@
+//go:build servers
+
+package jdbc_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var eightOptional = slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
+
+// On MySQL, a merge sends the key through an expression.
+func TestSparseUpsertsKeepTheirKeysExact(t *testing.T) {
+	for key, format := range map[string]string{
+		"VARCHAR(20) CHARSET latin1":                "äÃ¤%[1]d",
+		"VARCHAR(20) CHARSET utf16":                 "🍐%[1]d",
+		"VARCHAR(20) COLLATE utf8mb4_bin":           "🍐%[1]d",
+		"CHAR(9)":                                   "é%[1]d",
+		"LONGTEXT":                                  "%[1]d" + strings.Repeat("é", 35_000),
+		"VARBINARY(20)":                             "\xff\x00%[1]d",
+		"BINARY(4)":                                 "\xff%02[1]d\x00",
+		"LONGBLOB":                                  "%[1]d" + strings.Repeat("\xff", 70_000),
+		"BIGINT":                                    "-92233720368547757%02[1]d",
+		"BIGINT UNSIGNED AUTO_INCREMENT":            "184467440737095515%02[1]d",
+		"INT AUTO_INCREMENT":                        "%[1]d",
+		"INT ZEROFILL":                              "%[1]d",
+		"DECIMAL(65,30)":                            "-" + strings.Repeat("9", 35) + "." + strings.Repeat("9", 28) + "%02[1]d",
+		"DATE":                                      "10%02[1]d-03-01",
+		"DATETIME(2)":                               "9999-12-31T23:59:59.%02[1]d9Z",
+		"DATETIME(6)":                               "2026-03-01T01:02:03.4567%02[1]dZ",
+		"TIMESTAMP(6) DEFAULT CURRENT_TIMESTAMP(6)": "2026-03-01T01:02:03.4567%02[1]d+05:30",
+	} {
+		t.Run(key, func(t *testing.T) {
+			eachMySQL(t, func(t *testing.T, db *database) {
+				index := "id"
+				if strings.HasPrefix(key, "LONG") {
+					index = "id(9)"
+				}
+				create(t, db, declare(eightOptional)+"shop INT, id "+key+", PRIMARY KEY ("+index+", shop)")
+				rows, changes := patches(1, 20, "shop=1 id="+format, eightOptional), patches(2, 28, "shop=1 id="+format, eightOptional)
+				for _, settings := range []string{"", "interpolateParams=true&time_zone='-07:00'"} {
+					if n := sameAsOneByOne(t, withSettings(db, settings), rows, changes); n > 8 {
+						t.Errorf("%d rows took %d statements", len(changes), n)
+					}
+					wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 28)
+				}
+				if strings.HasSuffix(key, "latin1") {
+					sameAsOneByOne(t, db, rows, append(changes, "shop=1 id=🍐 c0=1")) // a bad record
+				}
+			})
+		})
+	}
+}
+
+// withSettings returns db with more parameters in its DSN.
+func withSettings(db *database, settings string) *database {
+	changed, separator := *db, "?"
+	if strings.Contains(db.DSN, "?") {
+		separator = "&"
+	}
+	changed.DSN += separator + settings
+	return &changed
+}
+
+// A trigger plays a server that evaluates ahead: the last row but one finds the
+// variables of the last, whose key a loose comparison would take for its own.
+func TestMergeRefusesTheMaskOfAnotherRow(t *testing.T) {
+	for _, c := range []struct{ key, format, own, other string }{
+		{"BIGINT", "%[1]d", "9007199254740992", "9007199254740993"},
+		{"DECIMAL(40,20)", "%[1]d", "99.00000000000000000001", "99.00000000000000000002"},
+		{"VARCHAR(9) COLLATE utf8mb4_bin", "%[1]d", "a", "á"},
+		{"VARBINARY(9)", "%[1]d", "a", "á"},
+		{"DATETIME(6)", "20%02[1]d-01-01", "1999-01-01T00:00:00.000001", "1999-01-01T00:00:00.000002"},
+	} {
+		t.Run(c.key, func(t *testing.T) {
+			eachMySQL(t, func(t *testing.T, db *database) {
+				create(t, db, declare(eightOptional)+"shop INT, id "+c.key+", PRIMARY KEY (shop, id)")
+				db.Exec(t, fmt.Sprintf(`CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW
+					IF NEW.c0=7 THEN SET @sluice_mask='01000000', @sluice_key0='1', @sluice_key1='%s'; END IF`, c.other))
+				own, other, key := "shop=1 id="+c.own, "shop=1 id="+c.other, "shop=1 id="+c.format
+				rows := append(patches(1, 30, key, eightOptional), own+" c0=1 c1=1")
+				sameAsOneByOne(t, db, rows, append(patches(2, 30, key, eightOptional), own+" c0=7", other+" c1=8"))
+			})
+		})
+	}
+}
+
+// Two rows with one key could not tell their masks apart.
+func TestMergeHoldsNoKeyTwice(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		create(t, db, declare(eightOptional)+"id INT PRIMARY KEY")
+		rows, changes := patches(1, 30, "id=%[1]d", eightOptional), patches(2, 30, "id=%[1]d", eightOptional)
+		once := sameAsOneByOne(t, db, rows, changes)
+		wantEqual(t, "statements", sameAsOneByOne(t, db, rows, append(changes, "id=0 c0=7")), once+1)
+	})
+}
