@@ -44,7 +44,7 @@ func mysqlUpsert(t *Table, assignments []string, exactKeys bool) string {
 	for i, key := range keys {
 		if exactKeys && t.Columns[t.Key[i]].collated {
 			same = append(same, "CAST("+key+" AS BINARY)=CAST(VALUES("+key+") AS BINARY)")
-		} else if len(t.Unique) > 0 {
+		} else if t.keysCanClash() {
 			same = append(same, key+"=VALUES("+key+")")
 		}
 	}
@@ -67,14 +67,18 @@ func mysqlRequire(t *Table, condition string) string {
 // mysqlBytes returns a text expression's bytes in UTF-8, which compare exactly.
 func mysqlBytes(text string) string { return "CAST(CONVERT(" + text + " USING utf8mb4) AS BINARY)" }
 
-// mysqlShowsTriggers holds if the user has the TRIGGER privilege on the table t. It
-// misses one that comes by a role or a pattern, which costs only speed.
-const mysqlShowsTriggers = `EXISTS (SELECT 1 FROM (
-	SELECT grantee, privilege_type, table_schema, table_name FROM information_schema.table_privileges
-	UNION ALL SELECT grantee, privilege_type, table_schema, NULL FROM information_schema.schema_privileges
-	UNION ALL SELECT grantee, privilege_type, NULL, NULL FROM information_schema.user_privileges /*!80016 WHERE NOT @@partial_revokes */
-	) p WHERE privilege_type='TRIGGER' AND CAST(REPLACE(grantee,'''','') AS BINARY)=CURRENT_USER()
-	AND COALESCE(CAST(p.table_schema AS BINARY)=t.table_schema,TRUE) AND COALESCE(CAST(p.table_name AS BINARY)=t.table_name,TRUE))`
+const mysqlOwnGrants = ` WHERE CAST(REPLACE(grantee,'''','') AS BINARY)=CURRENT_USER()`
+
+// mysqlShowsTriggers holds if the user has the TRIGGER privilege on the table t. It misses
+// one that comes by a role, which costs only speed. A grant on a database is a pattern,
+// unless partial_revokes is on, and of several that match the server heeds only one.
+const mysqlShowsTriggers = `(EXISTS (SELECT 1 FROM information_schema.user_privileges` + mysqlOwnGrants + `
+		AND privilege_type='TRIGGER' /*!80016 AND NOT @@partial_revokes */)
+	OR EXISTS (SELECT 1 FROM information_schema.table_privileges p` + mysqlOwnGrants + ` AND privilege_type='TRIGGER'
+		AND CAST(p.table_schema AS BINARY)=t.table_schema AND CAST(p.table_name AS BINARY)=t.table_name)
+	OR (SELECT COUNT(DISTINCT CAST(p.table_schema AS BINARY))=1 AND MAX(privilege_type='TRIGGER')
+		FROM information_schema.schema_privileges p` + mysqlOwnGrants + ` AND CAST(t.table_schema AS BINARY) LIKE p.table_schema
+		/*!80016 AND (NOT @@partial_revokes OR CAST(p.table_schema AS BINARY)=t.table_schema) */))`
 
 func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	const where = " WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?"
@@ -95,9 +99,10 @@ func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 			AND EXISTS (`+triggers+` AND event_manipulation LIKE '%UPDATE%'),
 		EXISTS (SELECT 1 FROM information_schema.key_column_usage`+where+` AND referenced_table_name=table_name)
 		OR EXISTS (SELECT 1 FROM information_schema.referential_constraints
-			WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=? AND referenced_table_name=table_name)
-		FROM information_schema.tables t`+where, slices.Repeat(args, 5),
-		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.triggered, &t.watched, &t.recursive}, func() {})
+			WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=? AND referenced_table_name=table_name),
+		EXISTS (SELECT 1 FROM information_schema.statistics`+where+` AND index_name='PRIMARY' AND sub_part IS NOT NULL)
+		FROM information_schema.tables t`+where, slices.Repeat(args, 6),
+		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.triggered, &t.watched, &t.recursive, &t.prefixed}, func() {})
 	if err != nil {
 		return err
 	}
@@ -154,10 +159,12 @@ func markMariaDBJSON(ctx context.Context, conn *sql.Conn, t *Table) error {
 	if t.view || !slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Type == "longtext" }) {
 		return nil
 	}
+	const show = "SET STATEMENT sql_quote_show_create=1 FOR SHOW CREATE TABLE "
 	var definition string
-	if err := conn.QueryRowContext(ctx, "SHOW CREATE TABLE "+t.quoted()).Scan(new(string), &definition); err != nil {
+	if err := conn.QueryRowContext(ctx, show+t.quoted()).Scan(new(string), &definition); err != nil {
 		return fmt.Errorf("tell JSON from LONGTEXT, which takes a privilege on the whole table: %w", err)
 	}
+	definition = mysqlNameOrText.ReplaceAllString(definition, "$1") // a comment may look like a check
 	for i := range t.Columns {
 		if c := &t.Columns[i]; c.Kind == Text && strings.Contains(definition, "CHECK (json_valid("+t.dialect.quote(c.Name)+"))") {
 			c.Kind = JSON
@@ -166,7 +173,10 @@ func markMariaDBJSON(ctx context.Context, conn *sql.Conn, t *Table) error {
 	return nil
 }
 
-var mysqlMember = regexp.MustCompile(`'((?:[^']|'')*)'`)
+var (
+	mysqlNameOrText = regexp.MustCompile("(`[^`]*`)|" + `(?s)'(?:[^'\\]|\\.)*'`)
+	mysqlMember     = regexp.MustCompile(`'((?:[^']|'')*)'`)
+)
 
 func (c *Column) setMySQLType(base, charset string, bytes int) {
 	first, second, count := typeArguments(c.Type)

@@ -39,7 +39,7 @@ func (c *config) fit(t *Table) {
 	c.ordered = c.ordered || t.recursive || t.triggered || t.view || !t.Transactional || !t.foldsKeys()
 	// A row may refer to one with another key, or take over its unique value, so
 	// dealing rows out by key could refuse one that is good in its place.
-	dependent := t.recursive || !t.foldsKeys() || len(t.Key) > 0 && len(t.Unique) > 0 && !c.insertOnly
+	dependent := t.recursive || !t.foldsKeys() || len(t.Key) > 0 && t.keysCanClash() && !c.insertOnly
 	if t.Dialect == SQLite || dependent && !c.byPartition || c.byPartition && !t.Transactional {
 		c.writers = 1
 	}

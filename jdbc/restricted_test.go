@@ -68,6 +68,27 @@ func TestRowsAreGroupedWhereTriggersAreKnownToBeAbsent(t *testing.T) {
 	}
 }
 
+// Of the grants whose patterns match a database, MySQL heeds only one.
+func TestTriggerPrivilegeOnAPatternOfDatabases(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		create(t, db, "id INT PRIMARY KEY")
+		name := db.Rows(t, "SELECT DATABASE()")[0]
+		escaped := strings.ReplaceAll(name, "_", `\_`)
+		changes := []string{"id=1", "delete id=2", "id=3", "delete id=4"}
+		service, grant := asService(t, db)
+		grant("TRIGGER ON `" + escaped + "`.*")
+		wantEqual(t, "statements with the privilege", sameAsOneByOne(t, service, nil, changes), 2)
+
+		db.Exec(t, "CREATE TRIGGER g AFTER DELETE ON t FOR EACH ROW DO 1")
+		service, grant = asService(t, db)
+		grant("TRIGGER ON `" + name + "`.*")
+		grant("SELECT ON `" + escaped + "`.*")
+		if n := sameAsOneByOne(t, service, nil, changes); n != 4 {
+			t.Errorf("%d statements with a trigger, where another grant hides the privilege", n)
+		}
+	})
+}
+
 func TestServiceAccountKeepsTheOrderOfATree(t *testing.T) {
 	eachMySQL(t, func(t *testing.T, db *database) {
 		create(t, db, "id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES t (id) ON DELETE CASCADE")
@@ -94,10 +115,24 @@ func TestServiceAccountFindsJSONColumns(t *testing.T) {
 	})
 }
 
+func TestJSONColumnsAreFoundHoweverTheTableIsShown(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		create(t, db, "`it's` INT, doc JSON, note LONGTEXT COMMENT 'it''s no \\\\ CHECK (json_valid(`note`))', `a``b` JSON")
+		for _, settings := range []string{"", "sql_mode='ANSI_QUOTES,NO_BACKSLASH_ESCAPES'", "sql_quote_show_create=0"} {
+			c := describe(t, open(t, withSettings(db, settings).DSN)).Columns
+			if got := [3]jdbc.Kind{c[1].Kind, c[2].Kind, c[3].Kind}; got != [3]jdbc.Kind{jdbc.JSON, jdbc.Text, jdbc.JSON} {
+				t.Errorf("with %q the kinds are %v", settings, got)
+			}
+		}
+	})
+}
+
 func BenchmarkTriggerPrivilege(b *testing.B) {
 	random, loads := rand.New(rand.NewPCG(1, 2)), map[string][]string{}
 	for i := range 5000 {
 		put := fmt.Sprintf("id=%d c0=1 c1=2 c2=3 c3=4", i)
+		loads["uniform"] = append(loads["uniform"], put)
+		loads["hot"] = append(loads["hot"], sparse(random, random.IntN(100), 16))
 		loads["sparse"] = append(loads["sparse"], sparse(random, i, 16))
 		loads["deletes"] = append(loads["deletes"], [2]string{"delete " + put, put}[min(random.IntN(10), 1)])
 		loads["text"] = append(loads["text"], [2]string{put + " state=old", put}[random.IntN(2)])
@@ -108,7 +143,7 @@ func BenchmarkTriggerPrivilege(b *testing.B) {
 		service, grant := asService(b, db)
 		for _, privilege := range []string{"without", "with"} {
 			table := describe(b, open(b, service.DSN))
-			for _, load := range []string{"sparse", "deletes", "text"} {
+			for _, load := range []string{"uniform", "sparse", "hot", "deletes", "text"} {
 				b.Run(kind+"/"+privilege+"/"+load, func(b *testing.B) {
 					apply(b, table, loads[load])
 					for b.Loop() {

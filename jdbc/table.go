@@ -90,11 +90,15 @@ type Table struct {
 	volatile  bool   // a crash of the server empties it
 	view      bool   // its columns may have defaults that cannot be seen
 	recursive bool   // it has a foreign key to itself
+	prefixed  bool   // its primary key indexes only the start of a column
 	triggered bool   // it has a trigger or rule, or the server would not show one
 	watched   bool   // a trigger, rule or history would tell a merging upsert from single ones
 	maxPacket int    // bytes in one statement
 	byName    map[string]int
 }
+
+// keysCanClash reports whether a row can clash with one that has another primary key.
+func (t *Table) keysCanClash() bool { return len(t.Unique) > 0 || t.prefixed }
 
 func newTable(db *sql.DB, d *dialect, name string) *Table {
 	t := &Table{Name: name, Dialect: d.name, Transactional: true, db: db, dialect: d, name: name, maxPacket: 1e9}
