@@ -17,6 +17,7 @@ import (
 
 const (
 	// maxMergedRows keeps a list quick to search where the server does not sort it.
+	// With masks, MariaDB's time grows with the square of the rows.
 	maxMergedRows = 256
 	// maxKeyBytes is the most that InnoDB indexes.
 	maxKeyBytes = 3072
@@ -51,7 +52,7 @@ func (s *shape) merge(blanks []value) {
 func (s *shape) mergedRows() int {
 	t := s.table
 	if s.masked() {
-		return max(min(s.maxRows, t.maxPacket/4/(len(s.columns)*bytesPerValue), t.dialect.maxParams/(len(s.columns)+1)), 1)
+		return max(min(s.maxRows, maxMergedRows, t.maxPacket/4/(len(s.columns)*bytesPerValue), t.dialect.maxParams/(len(s.columns)+1)), 1)
 	}
 	keyBytes := 0
 	for _, column := range t.Key {
