@@ -51,7 +51,7 @@ func main() {
 	flag.IntVar(&s.jmh.WarmUps, "jmh-warm-ups", 8, "streams: JMH's warm-up iterations, of 200 ms each")
 	flag.IntVar(&s.jmh.Samples, "jmh-samples", 5, "streams: JMH's timed iterations, of 200 ms each")
 	flag.IntVar(&s.records, "records", 5_000_000, "job: the records in the topic")
-	flag.IntVar(&s.rounds, "rounds", 3, "job: how often the contenders that the aims compare take turns")
+	flag.IntVar(&s.rounds, "rounds", 5, "job: how often the contenders that the aims compare take turns")
 	flag.DurationVar(&s.limit, "limit", 25*time.Second, "job: when a copy is stopped and rated on what it has done")
 	flag.StringVar(&s.data, "data", "results.json", "the `file` that keeps the figures")
 	flag.StringVar(&s.docs, "docs", "../docs", "the `folder` of the page")

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/sluice/sluice/bench/internal/jvm"
@@ -90,20 +91,30 @@ func (b *bench) build(ctx context.Context, withJava bool) (err error) {
 	return err
 }
 
+// schedule starts each round with another contender, so that a drift is against
+// none of them. Those that run once come in the middle.
+func schedule(rounds int) (order []string) {
+	for round := range rounds {
+		first := round % len(compared)
+		if order = slices.Concat(order, compared[first:], compared[:first]); round == rounds/2 {
+			order = append(order, slices.DeleteFunc(slices.Clone(contenders), func(c string) bool { return slices.Contains(compared, c) })...)
+		}
+	}
+	return order
+}
+
 // compare keeps each contender's median run on server, with the spread of all its runs.
 func (b *bench) compare(ctx context.Context, server string, filter results.Filter) error {
 	runs := map[string][]results.Copy{}
-	for round := range b.Rounds {
-		for _, contender := range contenders {
-			if !filter.Contender(contender) || round > 0 && !slices.Contains(compared, contender) {
-				continue
-			}
-			c, err := b.copy(ctx, server, contender)
-			if err != nil {
-				return fmt.Errorf("%s into %s: %w", contender, server, err)
-			}
-			runs[contender] = append(runs[contender], c)
+	for _, contender := range schedule(b.Rounds) {
+		if !filter.Contender(contender) {
+			continue
 		}
+		c, err := b.copy(ctx, server, contender)
+		if err != nil {
+			return fmt.Errorf("%s into %s: %w", contender, server, err)
+		}
+		runs[contender] = append(runs[contender], c)
 	}
 	for _, contender := range contenders {
 		if own := runs[contender]; own != nil {
@@ -137,6 +148,7 @@ func (b *bench) copy(ctx context.Context, server, contender string) (c results.C
 		defer func() { err = errors.Join(err, stop()) }()
 		command = append(command, "--listen", addr)
 	}
+	syscall.Sync() // or this run would pay for the writes of the last
 	readings, peakRSS, err := watch(ctx, command, db, b.Limit)
 	if err != nil {
 		return c, err
