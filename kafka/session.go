@@ -108,6 +108,10 @@ func (s *session) finish(membership context.Context, evicted bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(membership), lastCommitTimeout)
 	defer cancel()
 	s.unsaved = persist(ctx, lastCommitTimeout, func() error { return s.save(ctx) })
+	if s.ledger.Store != nil && isEviction(s.unsaved) { // the next owner starts from the store, so nothing repeats
+		s.log.Warn("kafka: evicted from the group", "group", s.group, "error", s.unsaved)
+		s.unsaved = nil
+	}
 	if s.unsaved != nil && s.ending.Err() == nil {
 		s.log.Warn("kafka: the partitions' next owner will repeat some records", "group", s.group, "error", s.unsaved)
 	}

@@ -5,8 +5,12 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/ack"
@@ -82,6 +86,33 @@ func TestLostCompareAndSetRestartsFromTheStore(t *testing.T) {
 	p.Request(1)
 	if next := p.take(1)[0].Value; next.Offset != 4 {
 		t.Fatal(next)
+	}
+}
+
+func TestStopAfterAnEvictionFailsOnlyIfRecordsWillComeAgain(t *testing.T) {
+	for name, want := range map[string]error{"exactly once": nil, "at least once": sarama.ErrUnknownMemberId} {
+		t.Run(name, func(t *testing.T) {
+			f := newFakeFixture(t, 1)
+			f.fill(0, 3)
+			var evicted atomic.Bool
+			f.refuseCommits(kerr.UnknownMemberID, evicted.Load)
+			var store ack.OffsetStore
+			finish := ack.All[kafka.Message]
+			if want == nil {
+				memory := &memoryStore{next: ack.NoOffset}
+				store, finish = memory, memory.write
+			}
+			p := f.tapInto(store, 3, kafka.CommitInterval(time.Hour))
+			got := p.take(3)
+			f.awaitCommit(0, 0)
+			evicted.Store(true)
+			finish(got)
+			p.Stop()
+			if err := p.result(); !errors.Is(err, want) {
+				t.Errorf("got %v, want %v", err, want)
+			}
+			f.wantCommitted(0, 0)
+		})
 	}
 }
 

@@ -234,8 +234,7 @@ func (s *storm) isSettled(g *stormGroup) bool {
 }
 
 func (s *storm) finish() map[string]stormResult {
-	// The tables can be complete before an evicted copy is back. Its last commit
-	// was refused, which it would report with its exit status.
+	// The tables can be complete before an evicted copy is back, and it must come back.
 	s.until("every copy to be back in its group", s.isSettled)
 	for _, g := range s.groups {
 		for _, member := range g.members {
