@@ -101,11 +101,18 @@ func (d *decoder) tombstone(row *jdbc.Row, key []byte) error {
 	switch {
 	case err == nil:
 		return d.eachField(key, func(_ []byte, column int, value jsontext.Value) { d.set(row, column, value) })
-	case len(primary) == 1:
+	case len(primary) > 1 || isJSON(key, jsontext.KindBeginObject): // as text, it would delete nothing
+		return fmt.Errorf("the tombstone's key must hold just the columns of the primary key, which has %d: %w", len(primary), err)
+	case isJSON(key, jsontext.KindString):
+		d.set(row, primary[0], bytes.TrimSpace(key))
+	default:
 		row.At(primary[0]).Text(key)
-		return nil
 	}
-	return fmt.Errorf("the tombstone's key must hold the %d columns of the primary key: %w", len(primary), err)
+	return nil
+}
+
+func isJSON(value jsontext.Value, kind jsontext.Kind) bool {
+	return value.Kind() == kind && value.IsValid(jsontext.AllowDuplicateNames(true))
 }
 
 var errKeyNotObject = errors.New("it is not a JSON object")
@@ -199,7 +206,7 @@ func (d *decoder) unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
-	d.unquoted, _ = jsontext.AppendUnquote(d.unquoted[:0], quoted) // ReadValue has checked it
+	d.unquoted, _ = jsontext.AppendUnquote(d.unquoted[:0], quoted) // it is known to be valid
 	return d.unquoted
 }
 

@@ -90,7 +90,10 @@ func TestTombstoneKeys(t *testing.T) {
 	for primary, cases := range map[string]map[string]string{
 		"": {"1": "has none"},
 		", PRIMARY KEY (id)": {
-			"1": "", `{"Id":1}`: "", "abc": `"abc"`, "1.5": "exactly", `{"note":1}`: `column "id"`,
+			"1": "", `{"Id":1}`: "", "abc": `"abc"`, "1.5": "exactly", `{"note":1}`: `"note" is not one`,
+		},
+		", PRIMARY KEY (customer)": {
+			`{"shop":1,"customer":"a"}`: `"shop" is not one`, "{}": "it has 0",
 		},
 		", PRIMARY KEY (id, customer)": {
 			`{"customer":"a","id":"1"}`: "",
@@ -107,6 +110,22 @@ func TestTombstoneKeys(t *testing.T) {
 		}
 		if refusal(d, nil, nil) == nil {
 			t.Error("a tombstone without a key was taken")
+		}
+	}
+}
+
+func TestSpellingsOfATextKeyDeleteTheSameRow(t *testing.T) {
+	table := describe(t, ", PRIMARY KEY (customer)")
+	d := newDecoder(table, false, testLimit)
+	for key, text := range map[string]string{
+		`a`: `a`, `"a"`: `a`, " \"\\u0061\"\n": `a`, `{"customer":"a"}`: `a`, `1.50`: `1.50`, `null`: `null`,
+		`"a" b`: `"a" b`, `{0-1}`: `{0-1}`, `{"customer":"\"a\""}`: `"a"`,
+	} {
+		got, want := table.NewRow(), table.NewRow()
+		want.Delete()
+		want.At(table.Key[0]).Text([]byte(text))
+		if err := d.decode(got, []byte(key), nil); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("the key %s does not delete the row %s: %v", key, text, err)
 		}
 	}
 }
