@@ -29,6 +29,7 @@ type dialect struct {
 	enter, leave string // set up a borrowed connection, and put it back as it was
 	begin        string
 	beginLasts   bool   // for all later transactions of the session, which saves them a round trip
+	takeTurn     string // waits for other processes' transactions on the table $1, where a deadlock is slow to be found
 	insert       string // up to the table's name
 	update       string // likewise
 	allDefaults  string // follows the table's name when no column is set

@@ -159,6 +159,20 @@ func TestDeadlockIsRetriedAndTheLatestValueWins(t *testing.T) {
 	})
 }
 
+func TestProcessesTakeTurnsAfterAPostgresDeadlock(t *testing.T) {
+	t.Parallel()
+	db := testenv.Shared().Database(t, testenv.Postgres)
+	table := create(t, db, fruit)
+	db.Exec(t, `CREATE FUNCTION count_locks() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+		NEW.name := (SELECT COUNT(*) FROM pg_locks WHERE locktype='advisory' AND pid=pg_backend_pid()); RETURN NEW; END $$`)
+	db.Exec(t, "CREATE TRIGGER counting BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION count_locks()")
+	must(t, deadlock(t, db, func(over <-chan struct{}) error {
+		w := jdbc.IntoFunc(table, fillChange, whole, jdbc.ByPartition(), jdbc.OnRetry(func(error, time.Duration) { <-over }))
+		return w.Write(t.Context(), from("id=1 name=a", "id=2 name=a"))
+	}))
+	wantRows(t, db, "SELECT name FROM t", "1", "1")
+}
+
 func TestBorrowedConnectionGoesBackAsItWas(t *testing.T) {
 	eachMySQL(t, func(t *testing.T, db *database) {
 		create(t, db, fruit)

@@ -12,7 +12,9 @@ func postgresDialect() *dialect {
 		// The timeout frees the locks of a writer that froze inside a transaction.
 		begin: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL client_encoding='UTF8'; " +
 			"SET LOCAL TIME ZONE 'UTC'; SET LOCAL idle_in_transaction_session_timeout='30s'",
-		insert: "INSERT INTO ", update: "UPDATE ", allDefaults: " DEFAULT VALUES",
+		// The first number spells "slui", to stay clear of an application's own locks.
+		takeTurn: "SELECT pg_advisory_xact_lock(1936487785, $1::text::regclass::oid::int4)",
+		insert:   "INSERT INTO ", update: "UPDATE ", allDefaults: " DEFAULT VALUES",
 		onConflict: standardUpsert, refusesNUL: true, nameType: "TEXT", describe: describePostgres,
 	}
 }

@@ -142,7 +142,8 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 	if p.anyFenced() {
 		return errFenced
 	}
-	if r.config.byPartition && r.turns.take() {
+	inTurn := r.config.byPartition && r.turns.take()
+	if inTurn {
 		defer r.turns.release()
 	}
 	var moves ack.Moves
@@ -159,6 +160,11 @@ func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
 	}
 	start := time.Now()
 	err = t.session.transact(r.ctx, func() error {
+		if lock := r.table.dialect.takeTurn; inTurn && lock != "" {
+			if _, err := t.session.conn.ExecContext(r.ctx, lock, r.table.quoted()); err != nil {
+				return err
+			}
+		}
 		if stored, err := r.offsets.move(r.ctx, t.session, moves, inDoubt); stored || err != nil {
 			return err
 		}
