@@ -27,6 +27,7 @@ var errFenced = errors.New("jdbc: the partition was lost")
 // it tries the first half, and so on, until the bad record is alone.
 func (t *transfer[T]) storeAll() error {
 	r := t.run
+	suspects, good := 0, 0 // the rows that hold a failure, and those stored since the last bad record
 	for size := len(t.rest.rows); ; {
 		if t.dropFenced(); len(t.rest.rows) == 0 {
 			return nil
@@ -36,7 +37,9 @@ func (t *transfer[T]) storeAll() error {
 		switch {
 		case err == nil:
 			ack.All(t.rest.items[:n])
-			size = 2 * n
+			if suspects, good, size = suspects-n, good+n, 2*n; suspects > 0 {
+				size = (suspects + 1) / 2
+			}
 		case errors.Is(err, errFenced):
 			continue
 		case r.ctx.Err() != nil:
@@ -44,12 +47,13 @@ func (t *transfer[T]) storeAll() error {
 		case classify(err) != rejected:
 			return fmt.Errorf("jdbc: write to table %q: %w", r.table.Name, err)
 		case n > t.cut(1):
-			size = n / 2
+			suspects, size = n, n/2
 			continue
 		default:
 			if err := r.reject(t.rest.items[:n], 0, explain(err)); err != nil {
 				return err
 			}
+			suspects, good, size = 0, 0, max(good, 1) // the next may be as far off
 		}
 		t.rest = t.rest.slice(n, len(t.rest.rows))
 	}
