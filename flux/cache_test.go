@@ -2,10 +2,13 @@ package flux_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/sink"
 )
 
 // Each of these reads a cache a second time while the first reader waits. That
@@ -64,5 +67,32 @@ func TestCachedMonoCanBeAwaitedByItsOwnSubscriber(t *testing.T) {
 		if got != 7 || err != nil || calls != 1 {
 			t.Errorf("got %d, %v after %d calls, want 7 after one", got, err, calls)
 		}
+	})
+}
+
+func TestResubscriberDoesNotJoinTheRunThatItLeft(t *testing.T) {
+	timelines(t, map[string]func(*testing.T){
+		"after Take": func(t *testing.T) {
+			cached := flux.Interval(second).Cache(flux.History(1))
+			unbounded(cached.Take(2).Repeat(1)).ExpectNext(0, 1, 0, 1).ExpectComplete().Verify(t)
+		},
+		"which has let go of its source": func(t *testing.T) {
+			hot := sink.NewUnicast[int](t.Context(), sink.Buffer(1))
+			time.AfterFunc(3*second, func() { hot.Next(7); hot.Complete() })
+			unbounded(flux.From(hot).Share().Timeout(2 * second).Retry(1)).ExpectNext(7).ExpectComplete().Verify(t)
+		},
+		"after Timeout": func(t *testing.T) {
+			var calls atomic.Int32
+			hangsOnce := flux.Call(func(ctx context.Context) (int, error) {
+				if calls.Add(1) == 1 {
+					<-ctx.Done()
+				}
+				return 7, ctx.Err()
+			})
+			for _, shared := range []ints{hangsOnce.Cache().Flux(), hangsOnce.Flux().Share()} {
+				calls.Store(0)
+				unbounded(shared.Timeout(second).Retry(1)).ExpectNext(7).ExpectComplete().Verify(t)
+			}
+		},
 	})
 }

@@ -148,24 +148,52 @@ func (p *Connectable[T]) enter(stale func(*connection[T]) bool) *connection[T] {
 
 // join attaches a subscriber that has entered c, and connects if it is the nth.
 func (p *Connectable[T]) join(c *connection[T], n int, run *stream.Run, out stream.Out[T], down stream.Down) {
-	c.fan.Attach(run, out, stream.BeforeEnd(down, func() { p.leave(c, run.Scope) }))
+	c.fan.Attach(run, out, &member[T]{Relay: stream.Relay{Down: down}, of: p, in: c, scope: run.Scope})
 	if p.claim(c, n) {
 		c.connect(context.Background())
 	}
 }
 
-// leave makes the last subscriber disconnect, and wait for the shared run.
-func (p *Connectable[T]) leave(c *connection[T], scope *reactive.Scope) {
+// A member is a counted subscriber. It leaves as it cancels, for a stage such as Retry
+// may subscribe again before its end has come, and must not join the run it gave up.
+type member[T any] struct {
+	stream.Relay
+	of    *Connectable[T]
+	in    *connection[T]
+	scope *reactive.Scope
+
+	left, last bool // under the lock of the Connectable
+}
+
+func (m *member[T]) OnSubscribe(up reactive.Subscription) { m.Interpose(up, m) }
+
+func (m *member[T]) Cancel() {
+	last := m.leave()
+	if m.Up.Cancel(); last {
+		m.in.Cancel() // before the next connection, as the source may allow only one
+	}
+}
+
+// OnEnd makes the last subscriber disconnect, and wait for the shared run.
+func (m *member[T]) OnEnd(end error) {
+	if m.leave() {
+		m.in.disconnect(m.scope)
+	}
+	m.Down.OnEnd(end)
+}
+
+func (m *member[T]) leave() (last bool) {
+	p, c := m.of, m.in
 	p.mu.Lock()
-	c.subscribers--
-	last := c.subscribers == 0 && !c.awaited
-	if c.awaited = c.awaited || last; last && p.current == c && !c.Stopped() {
-		p.current = nil
+	defer p.mu.Unlock()
+	if !m.left {
+		c.subscribers--
+		m.left, m.last = true, c.subscribers == 0 && !c.awaited
+		if c.awaited = c.awaited || m.last; m.last && p.current == c && !c.Stopped() {
+			p.current = nil
+		}
 	}
-	p.mu.Unlock()
-	if last {
-		c.disconnect(scope)
-	}
+	return m.last
 }
 
 func (c *connection[T]) disconnect(waiter *reactive.Scope) {
