@@ -232,6 +232,11 @@ func TestGroupShapes(t *testing.T) {
 	})
 }
 
+func withResource[T any](f flux.Flux[T]) flux.Flux[T] {
+	acquire := func(context.Context) (int, error) { return 0, nil }
+	return flux.Using(acquire, func(int) flux.Flux[T] { return f }, func(int, error) error { return nil })
+}
+
 func TestPartsOutliveTheTakeAfterThem(t *testing.T) {
 	size := func(ctx context.Context, part ints) (int, error) { return part.Count().Await(ctx) }
 	late := func(part ints) ints { return part.DelaySubscription(second).Count().Flux() }
@@ -261,6 +266,16 @@ func TestPartsOutliveTheTakeAfterThem(t *testing.T) {
 				}
 				if !slices.Equal(sizes, []int{3, 3, 3, 3}) || err != nil {
 					t.Errorf("got %v, %v", sizes, err)
+				}
+			}
+		},
+		"inside Using": func(t *testing.T) {
+			windows := withResource(flux.Interval(second).Window(3).Take(2))
+			unbounded(windows.ConcatMap(late)).ExpectNext(3, 3).ExpectComplete().Verify(t)
+			groups := withResource(flux.Just(0, 1).ConcatWith(flux.Never[int]()).GroupBy(selfOf).Take(2).Map(groupFlux))
+			for _, unread := range []flux.Flux[ints]{windows, groups} {
+				if err := unread.ForEach(t.Context(), func(ints) error { return nil }); err != nil {
+					t.Error(err)
 				}
 			}
 		},

@@ -1,6 +1,7 @@
 package flux_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -167,4 +168,33 @@ func TestCancelledRunWaitsForTheDiscardOfALateItem(t *testing.T) {
 		}
 		time.Sleep(time.Hour)
 	})
+}
+
+func TestGoexitWhileSubscribing(t *testing.T) {
+	exit := func(int) int { runtime.Goexit(); return 0 }
+	inMap := flux.Range(0, 3).Map(exit).Timeout(time.Hour)
+	inDefer := flux.Defer(func(context.Context) ints { return flux.Just(exit(0)) })
+	other, first := flux.Interval(second), func(a, _ int) int { return a }
+	var held atomic.Int32
+	using := func(use func(int) ints, release func(int) int) ints {
+		acquire := func(context.Context) (int, error) { held.Add(1); return 0, nil }
+		return flux.Using(acquire, use, func(int, error) error { held.Add(-1); release(0); return nil })
+	}
+	for name, f := range map[string]ints{
+		"Zip":           inMap.ZipWith(other, first),
+		"CombineLatest": flux.CombineLatest(inMap, other, first),
+		"MergeSorted":   flux.MergeSorted([]ints{inMap, other}, cmp.Compare[int]),
+		"Defer":         inDefer,
+		"Share":         inDefer.Share(),
+		"Using":         using(func(int) ints { return inMap }, selfOf),
+		"use":           using(func(int) ints { return flux.Just(exit(0)) }, selfOf),
+		"release":       using(func(int) ints { return ints{} }, exit),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			_, err := f.SubscribeOn(scheduler.Single()).ToSlice(t.Context())
+			if !strings.Contains(fmt.Sprint(err), "Goexit") || held.Load() != 0 {
+				t.Errorf("%s: %v, and %d not released", name, err, held.Load())
+			}
+		})
+	}
 }

@@ -74,7 +74,8 @@ func leftUnread[T any](src operators.Source[T]) operators.Source[T] {
 // A group whose subscriber leaves discards what it holds, and the key's next item
 // begins a new one. When the stream of groups is cancelled, as by Take, those that are
 // being read go on. So do those on their way to FlatMap, MapAsync, ForEach or their
-// like, until that stage ends. The others are discarded.
+// like, until that stage ends. The others are discarded, as are unread groups inside
+// [Using], whose end would wait for them. It does wait for a window to fill.
 //
 // It reads up to 256 items ahead, and waits while as many more are held for groups
 // whose subscribers have no demand. Groups that nobody reads yet hold up to

@@ -3,12 +3,15 @@ package flux_test
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/fluxtest"
 	"github.com/sluice/sluice/reactive"
+	"github.com/sluice/sluice/sink"
 )
 
 // digits shows both items in one number.
@@ -121,5 +124,23 @@ func TestZipOfAnIntInAnInterface(t *testing.T) {
 	zipped := flux.Zip(flux.Just[any](1), flux.Just(2), func(a any, b int) int { return digits(a.(int), b) })
 	if got, err := zipped.BlockLast(t.Context()); got != 12 || err != nil {
 		t.Errorf("got %d, %v", got, err)
+	}
+}
+
+// A request is sent on subscription, and its reply is lost unless somebody listens already.
+func TestInputsAreSubscribedToInTheirOrder(t *testing.T) {
+	sum := func(a, b int) int { return a + b }
+	for name, join := range map[string]func(a, b ints) ints{
+		"Zip":           func(a, b ints) ints { return a.ZipWith(b, sum) },
+		"CombineLatest": func(a, b ints) ints { return flux.CombineLatest(a, b, sum) },
+		"MergeSorted":   func(a, b ints) ints { return flux.MergeSorted([]ints{a, b}, cmp.Compare[int]).Reduce(sum).Flux() },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			replies := sink.NewMulticast[int](t.Context(), sink.Drop())
+			request := flux.Just(1).DoOnSubscribe(func() { replies.Next(2) })
+			if got, err := join(flux.From(replies).Take(1), request).Timeout(second).ToSlice(t.Context()); !slices.Equal(got, []int{3}) {
+				t.Errorf("%s: got %v, %v", name, got, err)
+			}
+		})
 	}
 }

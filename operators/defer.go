@@ -11,8 +11,21 @@ import (
 func Defer[T any](name string, fn func(context.Context) Source[T]) Source[T] {
 	check.NotNil(name, "fn", fn != nil)
 	return stream.New(name, stream.Traits{}, func(run *stream.Run, out stream.Out[T], down stream.Down) {
-		made(func() Source[T] { return fn(run.Values()) }).Attach(run, out, down)
+		attachMade(func() Source[T] { return fn(run.Values()) }, run, out, down)
 	})
+}
+
+// attachMade attaches what fn makes. Down gets its end even if fn ends the goroutine.
+func attachMade[T any](fn func() Source[T], run *stream.Run, out stream.Out[T], down stream.Down) {
+	returned := false
+	defer func() {
+		if !returned {
+			Error[T](stream.ErrGoexit).Attach(run, out, down)
+		}
+	}()
+	src := made(fn)
+	returned = true
+	src.Attach(run, out, down)
 }
 
 // made returns fn's source, or one that fails with its panic.

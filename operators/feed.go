@@ -31,6 +31,8 @@ type feed[T any] struct {
 type input interface {
 	attach()
 	isQueued() bool
+	// underway reports whether a queued input has been attached, or emits already.
+	underway() bool
 	// available returns the length of the next run.
 	available() int
 	take(n int)
@@ -73,24 +75,22 @@ func (f *feed[T]) asLeg() *stream.Leg { return f.leg }
 func (f *feed[T]) openIn(run *stream.Run, p *stream.Pump, src Source[T], prefetch int) *feed[T] {
 	f.most, f.slice = prefetchFor(src.Traits, prefetch), 1
 	f.Init(run, p, f.most)
-	switch {
-	case stream.Known(src) >= 0 && run.Observer == nil:
-		f.known, f.src, f.stage = true, src, run
-	case src.Traits.Mode == stream.Sync:
-		src.Attach(run, f.pulledOut(), (*pulledFeed[T])(f))
-	default:
-		f.queued, f.src, f.stage, f.refill.pump = true, src, run, p
-	}
+	f.src, f.stage, f.refill.pump = src, run, p
+	f.known = stream.Known(src) >= 0 && run.Observer == nil
+	f.queued = !f.known && src.Traits.Mode != stream.Sync
 	return f
 }
 
-// attach subscribes to a source that is read from a queue. Such a source may make
-// its items inside the call, so they flow at once only if the pump's loop is free.
+// attach subscribes. A source that is read from a queue may make its items inside
+// the call, so they flow at once only if the pump's loop is free. Any other must be
+// attached before the first peek.
 func (f *feed[T]) attach() {
 	if f.queued {
 		f.refill.begin()
 		f.src.Attach(f.stage, f.Out(), f)
 		f.refill.end()
+	} else if !f.known {
+		f.src.Attach(f.stage, f.pulledOut(), (*pulledFeed[T])(f))
 	}
 }
 
@@ -154,6 +154,7 @@ func (f *feed[T]) pull() {
 func (f *feed[T]) available() int { return len(f.peek()) }
 func (f *feed[T]) take(n int)     { f.taken += n }
 func (f *feed[T]) isQueued() bool { return f.queued }
+func (f *feed[T]) underway() bool { return f.refill.over.Load() || f.depth() > 0 }
 func (f *feed[T]) depth() int     { return f.Queue.Len() }
 
 func (f *feed[T]) ended() (bool, error) {

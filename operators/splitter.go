@@ -35,6 +35,7 @@ type splitter[K comparable, T any] struct {
 	open    int // parts that take more items
 	ended   bool
 	end     error
+	closes  bool            // a part may end before the input does
 	claimed bool            // the stream of parts was cancelled, but those that it emitted may yet be read
 	stuck   error           // user code waited for a part, in the loop that feeds it
 	lease   stream.Lease    // of the stage that reads the parts, while items are routed
@@ -83,9 +84,12 @@ func (c *splitStage[K, T, G]) open(run *stream.Run, out stream.Out[*part[K, T]],
 	s.outer.Open(run, out, down, &s.Pump)
 	c.start(s)
 	s.in.openIn(run.Unclaimed(), &s.Pump, c.src, 0)
-	s.in.refill.sole = true
-	s.Start()
-	s.in.attach()
+	if s.in.refill.sole = true; s.in.queued {
+		s.Start()
+		s.in.attach()
+	} else {
+		s.StartAfter(s.in.attach)
+	}
 }
 
 // Flattener lets a splitter emit to Flatten directly.
@@ -160,7 +164,7 @@ func (s *splitter[K, T]) serveOuter() {
 		for s.outer.Queue.Len() > 0 { // their items count as discarded, and they do not
 			s.outer.Queue.Pop().Discarded(reactive.Cancelled)
 		}
-		s.claimed = s.live.first != nil && s.Run.Claim.Watch(&s.Pump)
+		s.claimed = s.live.first != nil && (s.closes || !s.Run.Enclosed) && s.Run.Claim.Watch(&s.Pump)
 		s.abandon()
 		s.outer.End(stream.ErrCancelled)
 	} else if s.ended && s.outer.Queue.Len() == 0 {

@@ -19,27 +19,32 @@ func Using[T, D any](acquire func(context.Context) (D, error), use func(D) Sourc
 		u.ctx, u.cancel = run.Context()
 		down.OnSubscribe(u)
 		run.Scope.Go(func() {
+			// What follows user code is deferred, as that may end the goroutine.
 			var resource D
-			acquired := false
-			failure := reactive.Try(func() (err error) {
+			acquired, failure := false, stream.ErrGoexit
+			defer func() { down.OnEnd(u.result(run, acquired, failure)) }()
+			failure = reactive.Try(func() (err error) {
 				if u.ctx.Err() == nil {
 					resource, err = acquire(u.ctx)
 					acquired = err == nil
 				}
 				return err
 			})
-			if acquired && u.ctx.Err() == nil {
+			if !acquired {
+				return
+			}
+			defer func() {
+				cleanup := u.scope.Wait()
+				outcome := stream.Public(joinEnd(u.end, cleanup))
+				failure = joinEnd(cleanup, stream.ErrGoexit) // unless release returns
+				failure = joinEnd(cleanup, reactive.Try(func() error { return release(resource, outcome) }))
+			}()
+			if u.ctx.Err() == nil {
 				inner := *run
-				inner.Scope, inner.Claim = &u.scope, nil // the end must not wait for a group that nobody reads
+				inner.Scope, inner.Enclosed = &u.scope, true
 				u.scope.Enter()
-				made(func() Source[T] { return use(resource) }).Attach(&inner, out, u)
-				failure = u.scope.Wait()
+				attachMade(func() Source[T] { return use(resource) }, &inner, out, u)
 			}
-			if acquired {
-				outcome := stream.Public(joinEnd(u.end, failure))
-				failure = joinEnd(failure, reactive.Try(func() error { return release(resource, outcome) }))
-			}
-			down.OnEnd(u.result(run, acquired, failure))
 		})
 	})
 }

@@ -18,7 +18,7 @@ func Window[T, W any](src Source[T], rule Rule[T], config Cutting, wrap func(Sou
 		if rule != nil {
 			w.judge = rule()
 		}
-		s.router = w
+		s.router, s.closes = w, true
 		w.deadline.open(&s.Pump, config)
 	})
 }

@@ -2,10 +2,10 @@ package operators
 
 import (
 	"math"
-	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/check"
 	"github.com/sluice/sluice/internal/stream"
+	"github.com/sluice/sluice/reactive"
 )
 
 // Zip emits fn's result for the first items of a and b, then for the second, and
@@ -79,25 +79,45 @@ type zip[R any] struct {
 	lockstep stream.Lockstep
 	combine  func(row int) R
 	out      stream.Out[R]
-	early    atomic.Bool // a slow Sync input would now hold up the subscription to another
+	gate     input  // the last queued input, until it is underway
+	rest     inputs // those after it, until they are attached
 }
 
-// start leaves the loop free while the inputs subscribe, so that the items of the last flow at once.
+// start subscribes to the inputs in their order. It leaves the loop free meanwhile,
+// so that the items of the last queued one flow at once. The loop attaches the rest.
 func (z *zip[R]) start() {
-	last := len(z.inputs) - 1
-	for last >= 0 && !z.inputs[last].isQueued() {
-		last--
+	n := len(z.inputs)
+	for n > 0 && !z.inputs[n-1].isQueued() {
+		n--
 	}
-	z.early.Store(last >= 0)
-	if z.Start(); last >= 0 {
-		z.inputs[:last].attach()
-		z.early.Store(false)
-		z.inputs[last].attach()
+	if n == 0 {
+		z.StartAfter(z.attach)
+		return
 	}
+	z.gate, z.rest = z.inputs[n-1], z.inputs[n:]
+	z.Start()
+	z.Attaching(z.inputs[:n].attach)
+}
+
+func (z *zip[R]) attachRest() {
+	rest := z.rest
+	z.gate, z.rest = nil, nil
+	rest.attach()
+}
+
+func (z *zip[R]) Release(reason reactive.Reason) {
+	z.attachRest()
+	z.inputs.Release(reason)
 }
 
 func (z *zip[R]) Drain() {
-	for !z.Stopped() && !z.early.Load() {
+	if z.gate != nil {
+		if !z.gate.underway() {
+			return // a slow Sync input would now hold up the subscription to another
+		}
+		z.attachRest()
+	}
+	for !z.Stopped() {
 		rows, over := math.MaxInt, false
 		var failure error
 		var awaited *stream.Leg

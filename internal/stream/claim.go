@@ -74,7 +74,7 @@ type claimed[T any] struct {
 
 func (s *claimed[T]) Attach(run *Run, out Out[T], down Down) {
 	c := &claimant{Relay: Relay{Down: down}, run: *run, queues: s.queues}
-	c.run.Claim = &c.claim
+	c.run.Claim, c.run.Enclosed = &c.claim, false
 	s.src.Attach(&c.run, out, c)
 }
 

@@ -84,8 +84,21 @@ func (p *Pump) StartAs(self reactive.Subscription) {
 // drains. They may take long over that, so downstream can cancel them meanwhile.
 func (p *Pump) StartAfter(attach func()) {
 	p.down.OnSubscribe(p)
+	defer p.own()
+	p.Attaching(attach)
+}
+
+// Attaching calls attach, which subscribes to several inputs. If user code in one
+// ends the goroutine, it ends the stage, which would wait for the others for ever.
+func (p *Pump) Attaching(attach func()) {
+	returned := false
+	defer func() {
+		if !returned && !p.Stopped() {
+			p.Abort(ErrGoexit)
+		}
+	}()
 	attach()
-	p.own()
+	returned = true
 }
 
 // Request implements [reactive.Subscription].

@@ -43,6 +43,9 @@ type Run struct {
 	Leg *Leg
 	// Claim is that of the nearest stage downstream that reads groups or windows.
 	Claim *Claim
+	// Enclosed is set if a stage on the way there, such as Using, ends only when all work
+	// upstream has. A group that nobody reads would then keep both waiting for ever.
+	Enclosed bool
 	// InBody is true while a Sync pipeline runs the body of the caller's range
 	// loop, whose panic is the caller's own.
 	InBody *bool
