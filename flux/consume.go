@@ -12,7 +12,15 @@ import (
 // of the run is left running. An error from fn cancels the run and is returned.
 // The calls never overlap, but run on whichever goroutine emits.
 func (f Flux[T]) ForEach[_ Lazy](ctx context.Context, fn func(T) error) error {
-	return operators.ForEach(ctx, claimed(f.src, false), fn)
+	return forEach(ctx, f.src, fn)
+}
+
+// forEach keeps the method small enough to be inlined. Otherwise a short caller is
+// inlined in its place, and the compiler then inlines nothing in that caller's fn.
+//
+//go:noinline
+func forEach[T any](ctx context.Context, src operators.Source[T], fn func(T) error) error {
+	return operators.ForEach(ctx, claimed(src, false), fn)
 }
 
 // ToSlice requests and holds everything. With an error it also returns the items
