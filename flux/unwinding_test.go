@@ -186,6 +186,7 @@ func TestGoexitWhileSubscribing(t *testing.T) {
 		"MergeSorted":   flux.MergeSorted([]ints{inMap, other}, cmp.Compare[int]),
 		"Defer":         inDefer,
 		"Share":         inDefer.Share(),
+		"ContextWrite":  other.ContextWrite(func(ctx context.Context) context.Context { exit(0); return ctx }),
 		"Using":         using(func(int) ints { return inMap }, selfOf),
 		"use":           using(func(int) ints { return flux.Just(exit(0)) }, selfOf),
 		"release":       using(func(int) ints { return ints{} }, exit),

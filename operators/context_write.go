@@ -17,12 +17,12 @@ func ContextWrite[T any](src Source[T], fn func(context.Context) context.Context
 	traits.Mode = min(traits.Mode, stream.Pulled) // the end may come from the context's goroutine
 	return stream.New("ContextWrite", traits, func(run *stream.Run, out stream.Out[T], down stream.Down) {
 		w := &contextWrite{down: down, outer: run, run: *run}
-		made(func() Source[T] {
+		attachMade(func() Source[T] {
 			ctx := fn(run.Values())
 			check.NotNil("ContextWrite", "the result of fn", ctx != nil)
 			w.run.Ctx, w.run.Hook = ctx, cmp.Or(reactive.HookOf(ctx), run.Hook)
 			return src
-		}).Attach(&w.run, out, w)
+		}, &w.run, out, w)
 	})
 }
 
