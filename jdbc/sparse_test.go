@@ -182,6 +182,50 @@ func TestSparseUpsertsMeanTheSameToTriggers(t *testing.T) {
 	}
 }
 
+// The writer is told of the trigger, or else it is hidden, as from a user without the privilege.
+func TestSparseUpsertsWhoseKeysATriggerJoins(t *testing.T) {
+	for name, c := range map[string]struct{ tidy, spelling string }{
+		"seen": {"IF(NEW.id='robert','bob',NEW.id)", "robert"}, "hidden": {"LOWER(NEW.id)", "Bob"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachMySQL(t, func(t *testing.T, db *database) {
+				columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
+				table := create(t, db, declare(columns)+"id VARCHAR(20) PRIMARY KEY")
+				db.Exec(t, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id="+c.tidy)
+				if name == "seen" {
+					table = describe(t, db.DB)
+				}
+				apply(t, table, []string{"id=a0"}) // so that the rows are not all new
+				apply(t, table, append(patches(1, 60, "id=a%[1]d", columns), "id=bob c0=5", "id="+c.spelling+" c1=6"))
+				wantRows(t, db, "SELECT c0, c1 FROM t WHERE id='bob'", "5|6")
+			})
+		})
+	}
+}
+
+func TestSparseUpsertsFindKeysThatAHiddenTriggerMoves(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
+		table := create(t, db, declare(columns)+"id INT PRIMARY KEY, n INT")
+		db.Exec(t, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id=NEW.id+1000")
+		apply(t, table, numbered(60, "id=%d"))
+		apply(t, table, patches(1, 60, "id=%[1]d n=1", columns))
+		wantRows(t, db, "SELECT COUNT(n) FROM t", "60")
+	})
+}
+
+func TestSparseUpsertsCompareKeysAcrossCharacterSets(t *testing.T) {
+	eachMySQL(t, func(t *testing.T, db *database) {
+		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
+		create(t, db, declare(columns)+"id VARCHAR(20) CHARSET latin1, n INT, PRIMARY KEY (id, n)")
+		// In Latin-1, the second key has the bytes that the first has in UTF-8.
+		changes := append(patches(1, 60, "id=a n=%[1]d", columns), "id=ä n=1 c0=5", "id=Ã¤ n=1 c1=6")
+		if n := sameAsOneByOne(t, db, []string{"id=Ã¤ n=1 c0=4"}, changes); n > 8 {
+			t.Errorf("%d rows took %d statements", len(changes), n)
+		}
+	})
+}
+
 func TestSparseRowsGetDefaultsThatTheCatalogueBlurs(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
