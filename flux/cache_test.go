@@ -27,7 +27,7 @@ func TestCacheCanBeReadWhileAnotherReaderWaits(t *testing.T) {
 			return count(ctx, cached.ConcatMap(func(int) ints { return cached.Skip(n - 1) })), n
 		},
 		"zipped with its tail": func(ctx context.Context, cached ints) (int, int) {
-			return count(ctx, flux.Zip(cached, cached.Skip(gap), func(a, b int) int { return b - a })), n - gap
+			return count(ctx, flux.Zip(cached, cached.Skip(gap), user.minus)), n - gap
 		},
 		"in a nested range": func(ctx context.Context, cached ints) (got, want int) {
 			for _, err := range cached.All(ctx) {

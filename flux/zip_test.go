@@ -129,11 +129,10 @@ func TestZipOfAnIntInAnInterface(t *testing.T) {
 
 // A request is sent on subscription, and its reply is lost unless somebody listens already.
 func TestInputsAreSubscribedToInTheirOrder(t *testing.T) {
-	sum := func(a, b int) int { return a + b }
 	for name, join := range map[string]func(a, b ints) ints{
-		"Zip":           func(a, b ints) ints { return a.ZipWith(b, sum) },
-		"CombineLatest": func(a, b ints) ints { return flux.CombineLatest(a, b, sum) },
-		"MergeSorted":   func(a, b ints) ints { return flux.MergeSorted([]ints{a, b}, cmp.Compare[int]).Reduce(sum).Flux() },
+		"Zip":           func(a, b ints) ints { return a.ZipWith(b, user.plus) },
+		"CombineLatest": func(a, b ints) ints { return flux.CombineLatest(a, b, user.plus) },
+		"MergeSorted":   func(a, b ints) ints { return flux.MergeSorted([]ints{a, b}, cmp.Compare[int]).Reduce(user.plus).Flux() },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			replies := sink.NewMulticast[int](t.Context(), sink.Drop())

@@ -37,8 +37,11 @@ func (t *transfer[T]) storeAll() error {
 		switch {
 		case err == nil:
 			ack.All(t.rest.items[:n])
-			if suspects, good, size = suspects-n, good+n, 2*n; suspects > 0 {
+			suspects, good = suspects-n, good+n
+			if suspects > 0 {
 				size = (suspects + 1) / 2
+			} else {
+				size = 2 * n
 			}
 		case errors.Is(err, errFenced):
 			continue

@@ -56,7 +56,7 @@ func (c *connection[T]) idle() bool { return c.run.Load() == nil && c.fan.Len() 
 func (c *connection[T]) Drain() {
 	if run := c.run.Load(); run != nil && !c.opened {
 		c.opened = true
-		c.in.openIn(run, &c.Pump, c.src, c.config.Prefetch)
+		c.in.open(run, &c.Pump, c.src, c.config.Prefetch)
 		c.in.attach()
 		c.fan.DiscardTo(c.in.Discard)
 	}

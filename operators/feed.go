@@ -56,23 +56,19 @@ func prefetchFor(traits stream.Traits, prefetch int) int {
 	return DefaultPrefetch
 }
 
-// open prepares the feed, while the caller owns the pump's loop. Follow it with attach.
-func (f *feed[T]) open(p *stream.Pump, src Source[T], prefetch int) *feed[T] {
-	return f.openIn(p.Run, p, src, prefetch)
-}
-
 // openLeg is open for one of the inputs of stage.
 func (f *feed[T]) openLeg(p *stream.Pump, stage *stream.Lockstep, src Source[T], prefetch int) *feed[T] {
 	if src.Traits.Mode == stream.Sync { // it has no part of a splitter in it
-		return f.open(p, src, prefetch)
+		return f.open(p.Run, p, src, prefetch)
 	}
 	f.leg = stage.Leg(p.Run)
-	return f.openIn(&f.leg.Run, p, src, prefetch)
+	return f.open(&f.leg.Run, p, src, prefetch)
 }
 
 func (f *feed[T]) asLeg() *stream.Leg { return f.leg }
 
-func (f *feed[T]) openIn(run *stream.Run, p *stream.Pump, src Source[T], prefetch int) *feed[T] {
+// open prepares the feed, while the caller owns the pump's loop. Follow it with attach.
+func (f *feed[T]) open(run *stream.Run, p *stream.Pump, src Source[T], prefetch int) *feed[T] {
 	f.most, f.slice = prefetchFor(src.Traits, prefetch), 1
 	f.Init(run, p, f.most)
 	f.src, f.stage, f.refill.pump = src, run, p

@@ -83,7 +83,7 @@ func (c *splitStage[K, T, G]) open(run *stream.Run, out stream.Out[*part[K, T]],
 	}
 	s.outer.Open(run, out, down, &s.Pump)
 	c.start(s)
-	s.in.openIn(run.Unclaimed(), &s.Pump, c.src, 0)
+	s.in.open(run.Unclaimed(), &s.Pump, c.src, 0)
 	if s.in.refill.sole = true; s.in.queued {
 		s.Start()
 		s.in.attach()
