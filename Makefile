@@ -23,13 +23,14 @@ demo: ## needs only Go
 
 test: ## needs only Go: Kafka and SQL are embedded
 	go test $(RACE) ./...
+	go test -C test $(RACE) ./...
 	go test -C examples/gateway $(RACE) ./...
 
 test-browser: ## needs chromium on PATH: drives the lessons' page and the inspector's
-	go test -tags browser -count=1 -parallel=4 -timeout=5m ./internal/browser
+	go test -C test -tags browser -count=1 -parallel=4 -timeout=5m ./browser
 
 test-reactor: ## needs Java 17 and Maven: random pipelines on Sluice and on Project Reactor
-	go test -tags reactor -count=1 -v -run AgainstReactor ./internal/differential
+	go test -C test -tags reactor -count=1 -v -run AgainstReactor ./differential
 
 test-servers: ## gets, starts and stops real Kafka, MariaDB, MySQL, PostgreSQL and Redis
 	scripts/servers run sh -ec '$(TEST_ON_SERVERS) $(SERVER_PACKAGES); cd examples/gateway; $(TEST_ON_SERVERS) .'

@@ -4,7 +4,7 @@ package sync
 import (
 	"sync"
 
-	"github.com/sluice/sluice/internal/explore"
+	"github.com/sluice/sluice/cmd/sluice/test/explore"
 )
 
 // Mutex is [sync.Mutex].

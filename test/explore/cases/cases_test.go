@@ -10,10 +10,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sluice/sluice/cmd/sluice/test/explore"
+	"github.com/sluice/sluice/cmd/sluice/test/explore/atomic"
 	"github.com/sluice/sluice/internal/demand"
 	"github.com/sluice/sluice/internal/drain"
-	"github.com/sluice/sluice/internal/explore"
-	"github.com/sluice/sluice/internal/explore/atomic"
 	"github.com/sluice/sluice/internal/queue"
 	"github.com/sluice/sluice/reactive"
 )

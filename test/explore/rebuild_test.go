@@ -28,7 +28,7 @@ var explored = []string{"internal/demand", "internal/drain", "internal/queue", "
 // instrument turns a file's atomics, locks and go statements into the explorer's.
 // It keeps the line numbers.
 func instrument(t *testing.T, source string) string {
-	const here = `"github.com/sluice/sluice/internal/explore`
+	const here = `"github.com/sluice/sluice/cmd/sluice/test/explore`
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
 	if err != nil {
 		t.Fatal(err)
@@ -62,7 +62,7 @@ func rebuild(t *testing.T, bug plant, args ...string) (string, error) {
 		return name
 	}
 	// The cases are read too, so that the test cache knows of them.
-	for _, pkg := range append([]string{"internal/explore/cases"}, explored...) {
+	for _, pkg := range append([]string{"test/explore/cases"}, explored...) {
 		paths, _ := filepath.Glob("../../" + pkg + "/*.go")
 		for _, path := range paths {
 			source, err := os.ReadFile(path)

@@ -28,7 +28,7 @@ stream is its demand: what its subscriber asked for.
 | +2, all | Requested in that second |
 | Green height | Demand left at the end of the second: one to three, or more |
 
-A test fails when a picture is stale; ` + "`go test ./internal/marbles -update`" + ` writes this page again.
+A test fails when a picture is stale; ` + "`go test -C test ./marbles -update`" + ` writes this page again.
 For the other operators see [Which operator do I need?](operators.md)
 `
 
@@ -79,7 +79,7 @@ func TestPicturesAreFresh(t *testing.T) {
 			must(t, os.WriteFile(path, []byte(want), 0o600))
 		}
 		if got, _ := os.ReadFile(path); string(got) != want {
-			t.Errorf("docs/%s is stale or missing: run go test ./internal/marbles -update", file)
+			t.Errorf("docs/%s is stale or missing: run go test -C test ./marbles -update", file)
 		}
 	}
 	found, err := os.ReadDir(filepath.Join(docs, "marbles"))

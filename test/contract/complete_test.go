@@ -103,7 +103,7 @@ func TestEveryMethodOutsideAnInterfaceIsGeneric(t *testing.T) {
 
 func TestCoreImportsOnlyTheStandardLibrary(t *testing.T) {
 	const foreign = `{{if not (or .Standard .Module.Main)}}{{.ImportPath}} {{end}}`
-	out, err := exec.Command("go", "list", "-deps", "-f", foreign, "../../flux", "../../fluxtest").CombinedOutput()
+	out, err := exec.Command("go", "list", "-C", "../..", "-deps", "-f", foreign, "./flux", "./fluxtest").CombinedOutput()
 	if err != nil || strings.TrimSpace(string(out)) != "" {
 		t.Errorf("the core imports: %s (%v)", out, err)
 	}

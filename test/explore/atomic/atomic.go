@@ -2,7 +2,7 @@
 // Each method does what the real one does, as one step.
 package atomic
 
-import "github.com/sluice/sluice/internal/explore"
+import "github.com/sluice/sluice/cmd/sluice/test/explore"
 
 type (
 	// Bool is atomic.Bool.

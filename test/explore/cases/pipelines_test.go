@@ -11,10 +11,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sluice/sluice/cmd/sluice/test/explore"
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/fluxtest"
 	"github.com/sluice/sluice/internal/demand"
-	"github.com/sluice/sluice/internal/explore"
 	"github.com/sluice/sluice/internal/stream"
 	"github.com/sluice/sluice/operators"
 	"github.com/sluice/sluice/reactive"
