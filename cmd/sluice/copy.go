@@ -17,9 +17,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"github.com/sluice/sluice/internal/console"
-	"github.com/sluice/sluice/internal/copier"
-	"github.com/sluice/sluice/internal/monitor"
+	"github.com/sluice/sluice/cmd/sluice/internal/console"
+	"github.com/sluice/sluice/cmd/sluice/internal/copier"
+	"github.com/sluice/sluice/cmd/sluice/internal/monitor"
 	"github.com/sluice/sluice/jdbc"
 	"github.com/sluice/sluice/kafka"
 )

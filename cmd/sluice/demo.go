@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sluice/sluice/internal/demo"
+	"github.com/sluice/sluice/cmd/sluice/internal/demo"
 )
 
 var demoCommand = subcommand{

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sluice/sluice/internal/learn/lab"
-	"github.com/sluice/sluice/internal/learn/lessons"
-	"github.com/sluice/sluice/internal/learn/terminal"
-	"github.com/sluice/sluice/internal/learn/web"
-	"github.com/sluice/sluice/internal/listen"
+	"github.com/sluice/sluice/cmd/sluice/internal/learn/lab"
+	"github.com/sluice/sluice/cmd/sluice/internal/learn/lessons"
+	"github.com/sluice/sluice/cmd/sluice/internal/learn/terminal"
+	"github.com/sluice/sluice/cmd/sluice/internal/learn/web"
+	"github.com/sluice/sluice/cmd/sluice/internal/listen"
 )
 
 var learnCommand = subcommand{

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	_ "modernc.org/sqlite" // for sqlite: DSNs
 
-	"github.com/sluice/sluice/internal/console"
+	"github.com/sluice/sluice/cmd/sluice/internal/console"
 )
 
 // Exit statuses other than success.

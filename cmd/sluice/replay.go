@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sluice/sluice/internal/copier"
+	"github.com/sluice/sluice/cmd/sluice/internal/copier"
 )
 
 // Replaying is no flag of copy, where it would start over at every restart.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sluice/sluice/internal/copier"
+	"github.com/sluice/sluice/cmd/sluice/internal/copier"
 	"github.com/sluice/sluice/jdbc"
 	"github.com/sluice/sluice/kafka"
 )

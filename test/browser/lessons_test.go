@@ -12,10 +12,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/sluice/sluice/cmd/sluice/internal/learn/lab"
+	"github.com/sluice/sluice/cmd/sluice/internal/learn/lessons"
+	"github.com/sluice/sluice/cmd/sluice/internal/learn/web"
 	"github.com/sluice/sluice/flux"
-	"github.com/sluice/sluice/internal/learn/lab"
-	"github.com/sluice/sluice/internal/learn/lessons"
-	"github.com/sluice/sluice/internal/learn/web"
 	"github.com/sluice/sluice/internal/testenv"
 	"github.com/sluice/sluice/scheduler"
 )

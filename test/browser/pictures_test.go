@@ -13,9 +13,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/sluice/sluice/cmd/sluice/internal/learn/lessons"
 	"github.com/sluice/sluice/flux"
 	"github.com/sluice/sluice/inspect"
-	"github.com/sluice/sluice/internal/learn/lessons"
 	"github.com/sluice/sluice/scheduler"
 	"github.com/sluice/sluice/sink"
 )
