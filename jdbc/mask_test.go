@@ -3,7 +3,6 @@
 package jdbc_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +12,7 @@ import (
 
 var eightOptional = slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
 
-// On MySQL, a merge sends the key through an expression.
+// A merge compares each key with lists of keys.
 func TestSparseUpsertsKeepTheirKeysExact(t *testing.T) {
 	for key, format := range map[string]string{
 		"VARCHAR(20) CHARSET latin1":      "äÃ¤%[1]d",
@@ -43,7 +42,7 @@ func TestSparseUpsertsKeepTheirKeysExact(t *testing.T) {
 				create(t, db, declare(eightOptional)+"shop INT, id "+key+", PRIMARY KEY ("+index+", shop)")
 				rows, changes := patches(1, 20, "shop=1 id="+format, eightOptional), patches(2, 28, "shop=1 id="+format, eightOptional)
 				for _, settings := range []string{"", "interpolateParams=true&time_zone='-07:00'"} {
-					if n := sameAsOneByOne(t, withSettings(db, settings), rows, changes); n > 8 {
+					if n := sameAsOneByOne(t, withSettings(db, settings), rows, changes); n > 8 && !strings.HasPrefix(key, "DECIMAL") && index == "id" { // those take no merge
 						t.Errorf("%d rows took %d statements", len(changes), n)
 					}
 					wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 28)
@@ -64,39 +63,6 @@ func withSettings(db *database, settings string) *database {
 	}
 	changed.DSN += separator + settings
 	return &changed
-}
-
-// A trigger plays a server that evaluates ahead: the last row but one finds the
-// variables of the last, whose key a loose comparison would take for its own.
-func TestMergeRefusesTheMaskOfAnotherRow(t *testing.T) {
-	for _, c := range []struct{ key, format, own, other string }{
-		{"BIGINT", "%[1]d", "9007199254740992", "9007199254740993"},
-		{"DECIMAL(40,20)", "%[1]d", "99.00000000000000000001", "99.00000000000000000002"},
-		{"VARCHAR(9) COLLATE utf8mb4_bin", "%[1]d", "a", "á"},
-		{"VARBINARY(9)", "%[1]d", "a", "á"},
-		{"DATETIME(6)", "20%02[1]d-01-01", "1999-01-01T00:00:00.000001", "1999-01-01T00:00:00.000002"},
-	} {
-		t.Run(c.key, func(t *testing.T) {
-			eachMySQL(t, func(t *testing.T, db *database) {
-				create(t, db, declare(eightOptional)+"shop INT, id "+c.key+", PRIMARY KEY (shop, id)")
-				db.Exec(t, fmt.Sprintf(`CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW
-					IF NEW.c0=7 THEN SET @sluice_mask='01000000', @sluice_key0='1', @sluice_key1='%s'; END IF`, c.other))
-				own, other, key := "shop=1 id="+c.own, "shop=1 id="+c.other, "shop=1 id="+c.format
-				rows := append(patches(1, 30, key, eightOptional), own+" c0=1 c1=1")
-				sameAsOneByOne(t, db, rows, append(patches(2, 30, key, eightOptional), own+" c0=7", other+" c1=8"))
-			})
-		})
-	}
-}
-
-// Two rows with one key could not tell their masks apart.
-func TestMergeHoldsNoKeyTwice(t *testing.T) {
-	eachMySQL(t, func(t *testing.T, db *database) {
-		create(t, db, declare(eightOptional)+"id INT PRIMARY KEY")
-		rows, changes := patches(1, 30, "id=%[1]d", eightOptional), patches(2, 30, "id=%[1]d", eightOptional)
-		once := sameAsOneByOne(t, db, rows, changes)
-		wantEqual(t, "statements", sameAsOneByOne(t, db, rows, append(changes, "id=0 c0=7")), once+1)
-	})
 }
 
 func TestKeysWithOneIndexedPrefixDoNotOverwriteEachOther(t *testing.T) {

@@ -12,29 +12,27 @@ import (
 //
 //	c = CASE WHEN key IN (list) THEN the new value ELSE c END
 //
-// Any other row spells out the column's default, in case it is new. MySQL hides
-// triggers, which could change the keys, so its rows bring a mask (mask.go).
+// Any other row spells out the column's default, in case it is new.
 
 const (
 	// maxMergedRows keeps a list quick to search where the server does not sort it.
-	// With masks, MariaDB's time grows with the square of the rows.
 	maxMergedRows = 256
 	// maxKeyBytes is the most that InnoDB indexes.
 	maxKeyBytes = 3072
 )
 
-// canMerge reports whether a list or a mask can carry the keys exactly, and
+// canMerge reports whether a list can carry the keys exactly, and
 // nothing reacts to a column being named.
 func (t *Table) canMerge() bool {
-	return !t.watched && !slices.ContainsFunc(t.Key, func(column int) bool {
+	return !t.watched && !t.prefixed && !slices.ContainsFunc(t.Key, func(column int) bool {
 		c := &t.Columns[column]
 		switch c.Kind {
 		case Integer, Text, Binary:
 			return c.fragile || c.members != nil
 		case Date, Timestamp:
 			return false
-		case Decimal: // which SQLite keeps as a float
-			return t.Dialect == SQLite
+		case Decimal: // which SQLite keeps as a float, and MySQL may compare as one
+			return t.Dialect != PostgreSQL
 		}
 		return c.baseType != "pg_catalog.uuid"
 	})
@@ -51,9 +49,6 @@ func (s *shape) merge(blanks []value) {
 // mergedRows returns how many rows fit a statement, with their keys in every list.
 func (s *shape) mergedRows() int {
 	t := s.table
-	if s.masked() {
-		return max(min(s.maxRows, maxMergedRows, t.maxPacket/4/(len(s.columns)*bytesPerValue), t.dialect.maxParams/(len(s.columns)+1)), 1)
-	}
 	keyBytes := 0
 	for _, column := range t.Key {
 		size := 32
@@ -81,7 +76,15 @@ func (s *shape) listed(n *numbering, rows int) string {
 		}) + "))"
 	}
 	one := "(" + joinEach(t.Key, ",", func(int) string { return "?" }) + ")"
-	if len(t.Key) > 1 {
+	if t.Dialect == MySQL {
+		key = "(" + joinEach(t.Key, ",", func(column int) string {
+			own := t.dialect.proposed(t.dialect.quote(t.Columns[column].Name))
+			if t.Columns[column].Kind == Text {
+				return mysqlBytes(own)
+			}
+			return own
+		}) + ") IN ("
+	} else if len(t.Key) > 1 {
 		key += "VALUES "
 	}
 	return key + one + strings.Repeat(","+one, rows-1) + ")"
@@ -91,18 +94,11 @@ func (s *shape) listed(n *numbering, rows int) string {
 func (s *shape) assignments(rows int) (all []string) {
 	t := s.table
 	n := &numbering{dialect: t.dialect, used: len(s.params)}
-	if s.masked() {
-		all = append(all, t.requireOwnMask())
-	}
 	for _, column := range s.columns {
 		name := t.dialect.quote(t.Columns[column].Name)
 		switch value, i := t.dialect.proposed(name), slices.Index(s.merged, column); {
 		case i >= 0:
-			isSet := maskHas(i)
-			if !s.masked() {
-				isSet = s.listed(n, rows)
-			}
-			all = append(all, name+"=CASE WHEN "+isSet+" THEN "+value+" ELSE "+t.dialect.quote(t.name)+"."+name+" END")
+			all = append(all, name+"=CASE WHEN "+s.listed(n, rows)+" THEN "+value+" ELSE "+t.dialect.quote(t.name)+"."+name+" END")
 		case !slices.Contains(t.Key, column):
 			all = append(all, name+"="+value)
 		}

@@ -88,24 +88,24 @@ func describeMySQL(ctx context.Context, conn *sql.Conn, t *Table) error {
 	}
 	args := []any{t.schema, t.name}
 
-	// After version 10, MariaDB's triggers may be for UPDATE OF a column. Which of its views
-	// shows a foreign key depends on whether a privilege is on the table or on columns.
+	// Which of MariaDB's views shows a foreign key depends on whether a privilege is on the table or on columns.
 	const triggers = "SELECT 1 FROM information_schema.triggers WHERE event_object_schema=COALESCE(NULLIF(?,''),DATABASE()) AND event_object_table=?"
 	var version string
 	err := eachRow(ctx, conn, `SELECT version(), @@max_allowed_packet,
 		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0), table_type='VIEW',
 		EXISTS (`+triggers+`) OR NOT `+mysqlShowsTriggers+`,
-		table_type='SYSTEM VERSIONED' OR `+onMariaDB+` AND version() NOT LIKE '10.%'
-			AND EXISTS (`+triggers+` AND event_manipulation LIKE '%UPDATE%'),
+		table_type='SYSTEM VERSIONED',
 		EXISTS (SELECT 1 FROM information_schema.key_column_usage`+where+` AND referenced_table_name=table_name)
 		OR EXISTS (SELECT 1 FROM information_schema.referential_constraints
 			WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=? AND referenced_table_name=table_name),
 		EXISTS (SELECT 1 FROM information_schema.statistics`+where+` AND index_name='PRIMARY' AND sub_part IS NOT NULL)
-		FROM information_schema.tables t`+where, slices.Repeat(args, 6),
+		FROM information_schema.tables t`+where, slices.Repeat(args, 5),
 		[]any{&version, &t.maxPacket, &t.Transactional, &t.view, &t.triggered, &t.watched, &t.recursive, &t.prefixed}, func() {})
 	if err != nil {
 		return err
 	}
+
+	t.watched = t.watched || t.triggered // a trigger may change the keys that a merge lists
 
 	var c Column
 	var base, extra, charset string

@@ -39,9 +39,7 @@ func TestHiddenTriggersSeeWhatSingleUpsertsWouldShow(t *testing.T) {
 				db.Exec(t, "CREATE TRIGGER g "+trigger)
 				service, _ := asService(t, db)
 				rows, changes := patches(1, 40, "id=%[1]d", columns), patches(2, 60, "id=%[1]d c=1", columns)
-				if n := sameAsOneByOne(t, service, rows, changes); n > 8 && !strings.HasSuffix(name, "keys") { // a changed key refuses the merge
-					t.Errorf("%d rows took %d statements", len(changes), n)
-				}
+				sameAsOneByOne(t, service, rows, changes)
 				// Too few to merge, and the last could join the first.
 				sameAsOneByOne(t, service, rows, []string{"id=0 c0=3", "id=4 c0=4 c1=4", "delete id=1", "id=5 c0=5"})
 			})

@@ -281,11 +281,6 @@ func (s *shape) insert(rows int) string {
 	}
 	return into + "VALUES " +
 		joinEach(make([]struct{}, rows), ",", func(struct{}) string {
-			return "(" + joinEach(s.columns, ",", func(column int) string {
-				if i := slices.Index(t.Key, column); i >= 0 && s.masked() {
-					return t.maskedKey(i)
-				}
-				return n.next()
-			}) + ")"
+			return "(" + joinEach(s.columns, ",", func(int) string { return n.next() }) + ")"
 		})
 }

@@ -86,7 +86,7 @@ func (s *shortcut) missed() { s.pause = pauseAfterMiss + 1 }
 // nothing but a key, which must not become updates where they are none.
 func (s *shortcut) takes(shape *shape, keySeen bool) bool {
 	if s.merges {
-		return shape.op == opUpsert && (len(shape.columns) > len(shape.table.Key) || shape.table.Dialect == MySQL)
+		return shape.op == opUpsert && len(shape.columns) > len(shape.table.Key)
 	}
 	return shape.op == opUpsert && !keySeen
 }

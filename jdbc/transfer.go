@@ -233,12 +233,9 @@ func (t *transfer[T]) writeStatement(values *cells, rows []batchRow) error {
 		name.rows, bind = 0, t.binder.bindArrays
 	}
 	var args []driver.NamedValue
-	switch {
-	case shape.masked():
-		name.name, args = "merge "+name.name, withMasks(bind(values, rows), values, rows)
-	case len(shape.merged) > 0:
+	if len(shape.merged) > 0 {
 		name.name, args = "merge "+name.name, withLists(bind, values, rows)
-	default:
+	} else {
 		args = bind(values, rows)
 	}
 	t.run.changed.ring()
