@@ -3,55 +3,21 @@ package jdbc
 import (
 	"fmt"
 	"time"
+
+	"github.com/sluice/sluice/jdbc/internal/session"
+	"github.com/sluice/sluice/jdbc/internal/writer"
 )
 
 // An Option configures a [Writer]. A bad argument panics.
-type Option func(*config)
+type Option func(*writer.Config)
 
-type config struct {
-	batchRows   int
-	batchBytes  int
-	batchWait   time.Duration
-	writers     int
-	ordered     bool
-	byPartition bool
-	insertOnly  bool
-	mergeKeys   bool
-	round       bool
-	exactlyOnce bool
-	offsetTable string
-	retryFor    time.Duration
-	onRetry     func(error, time.Duration)
-}
-
-func newConfig(options []Option) config {
-	c := config{batchRows: 1000, batchBytes: 2 << 20, batchWait: 10 * time.Millisecond, writers: 1}
+func newConfig(options []Option) writer.Config {
+	c := writer.Config{BatchRows: 1000, BatchBytes: 2 << 20, BatchWait: 10 * time.Millisecond, Writers: 1, OnRetry: session.LogRetry}
 	for _, option := range options {
 		option(&c)
 	}
-	require(!c.ordered || c.writers == 1, "Ordered", "needs a single writer")
+	require(!c.Ordered || c.Writers == 1, "Ordered", "needs a single writer")
 	return c
-}
-
-// fit tightens the configuration to what the table needs.
-func (c *config) fit(t *Table) {
-	c.batchBytes = min(c.batchBytes, t.maxPacket/2)
-	c.ordered = c.ordered || t.recursive || t.triggered || t.view || !t.Transactional || !t.foldsKeys()
-	// A row may refer to one with another key, or take over its unique value, so
-	// dealing rows out by key could refuse one that is good in its place.
-	dependent := t.recursive || !t.foldsKeys() || len(t.Key) > 0 && t.keysCanClash() && !c.insertOnly
-	if t.Dialect == SQLite || dependent && !c.byPartition || c.byPartition && !t.Transactional {
-		c.writers = 1
-	}
-}
-
-// heldBatches returns how many batches of rows a run may hold. A source delivers
-// one partition at a time, so lanes that own partitions need more to stay busy.
-func (c *config) heldBatches() int {
-	if c.byPartition && c.writers > 1 {
-		return 4 * c.writers
-	}
-	return 2 * c.writers
 }
 
 func require(ok bool, function, problem string) {
@@ -63,20 +29,20 @@ func require(ok bool, function, problem string) {
 // BatchRows limits the rows of a transaction. The default is 1,000.
 func BatchRows(n int) Option {
 	require(n > 0, "BatchRows", "n must be positive")
-	return func(c *config) { c.batchRows = min(n, 1<<24) }
+	return func(c *writer.Config) { c.BatchRows = min(n, 1<<24) }
 }
 
 // BatchBytes limits the bytes of a transaction. A larger row goes alone. The default is 2 MiB.
 func BatchBytes(n int) Option {
 	require(n > 0, "BatchBytes", "n must be positive")
-	return func(c *config) { c.batchBytes = n }
+	return func(c *writer.Config) { c.BatchBytes = n }
 }
 
 // BatchWait limits how long a batch waits to fill, from its first row. It goes
 // on filling while the one before it is written. The default is 10 ms.
 func BatchWait(d time.Duration) Option {
 	require(d >= 0, "BatchWait", "d must not be negative")
-	return func(c *config) { c.batchWait = d }
+	return func(c *writer.Config) { c.BatchWait = d }
 }
 
 // Writers writes on n connections at once. Rows with the same primary key keep
@@ -86,51 +52,53 @@ func BatchWait(d time.Duration) Option {
 // whose keys only the server can compare.
 func Writers(n int) Option {
 	require(n > 0 && n <= 1024, "Writers", "n must be from 1 to 1024")
-	return func(c *config) { c.writers = n }
+	return func(c *writer.Config) { c.Writers = n }
 }
 
 // ByPartition makes [Writers] share out the source's partitions in place of the
 // keys, and only once a backlog has built up. [ExactlyOnce] implies it.
-func ByPartition() Option { return func(c *config) { c.byPartition = true } }
+func ByPartition() Option { return func(c *writer.Config) { c.ByPartition = true } }
 
 // Ordered writes the rows strictly in the stream's order, for generated keys that
 // must follow it. Without it, a transaction groups the rows that set the same
 // columns and keeps the order of each primary key, unless the table may have a trigger.
-func Ordered() Option { return func(c *config) { c.ordered = true } }
+func Ordered() Option { return func(c *writer.Config) { c.Ordered = true } }
 
 // InsertOnly makes a primary key that exists a bad record, not an update.
-func InsertOnly() Option { return func(c *config) { c.insertOnly = true } }
+func InsertOnly() Option { return func(c *writer.Config) { c.InsertOnly = true } }
 
 // MergeKeys lets MySQL's collation decide which text keys are the same, so that
 // "A" updates the row "a". By default that is a bad record.
-func MergeKeys() Option { return func(c *config) { c.mergeKeys = true } }
+func MergeKeys() Option { return func(c *writer.Config) { c.MergeKeys = true } }
 
 // RoundNumbers rounds a number that its column cannot hold exactly, halves away
 // from zero. By default that is a bad record. One out of range always is.
-func RoundNumbers() Option { return func(c *config) { c.round = true } }
+func RoundNumbers() Option { return func(c *writer.Config) { c.Round = true } }
 
 // RetryFor gives up on a batch once transient errors have gone on for d. By
 // default the writer waits for as long as an outage lasts.
 func RetryFor(d time.Duration) Option {
 	require(d > 0, "RetryFor", "d must be positive")
-	return func(c *config) { c.retryFor = d }
+	return func(c *writer.Config) { c.RetryFor = d }
 }
 
 // OnRetry calls fn, from any goroutine, with each transient error and the wait
 // before the next try. By default they go to the default slog logger.
 func OnRetry(fn func(err error, wait time.Duration)) Option {
 	require(fn != nil, "OnRetry", "fn is nil")
-	return func(c *config) { c.onRetry = fn }
+	return func(c *writer.Config) { c.OnRetry = fn }
 }
 
 // ExactlyOnce stores each record's offset in the transaction of its row, and
 // makes the source start from there. It needs records from a source such as
 // package kafka's, and creates the offset table if that is missing.
-func ExactlyOnce() Option { return func(c *config) { c.exactlyOnce, c.byPartition = true, true } }
+func ExactlyOnce() Option {
+	return func(c *writer.Config) { c.ExactlyOnce, c.ByPartition = true, true }
+}
 
 // OffsetTable names the table of [ExactlyOnce]. The default is sluice_offsets,
 // in the schema of the table that is written.
 func OffsetTable(name string) Option {
 	require(name != "", "OffsetTable", "name is empty")
-	return func(c *config) { c.offsetTable = name }
+	return func(c *writer.Config) { c.OffsetTable = name }
 }

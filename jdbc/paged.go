@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/jdbc/internal/dialect"
+	"github.com/sluice/sluice/jdbc/internal/dialects"
 	"github.com/sluice/sluice/sink"
 )
 
@@ -38,7 +40,7 @@ func QueryPaged[T any](db Querier, keyset Keyset, query string, args ...any) flu
 	args = slices.Clip(slices.Clone(args))
 
 	return flux.Create(sink.Buffer(0), func(ctx context.Context, s *sink.Sink[T]) error {
-		p := pager[T]{Keyset: keyset, db: db, query: strings.TrimRight(query, "; \t\r\n"), args: args, from: keyset.After, compare: ">"}
+		p := pager[T]{Keyset: keyset, db: db, query: strings.TrimRight(query, "; \t\r\n"), args: args, from: keyset.After}
 		for !p.finished {
 			if _, ok := s.AwaitDemand(); !ok {
 				return nil
@@ -61,19 +63,19 @@ func QueryPaged[T any](db Querier, keyset Keyset, query string, args ...any) flu
 type pager[T any] struct {
 	Keyset
 	db      Querier
-	dialect *dialect
+	dialect dialect.Dialect
 	query   string
 	args    []any
 
 	from     []any // nil before the first row
-	compare  string
+	begun    bool  // from is the key of a row that is yet to be emitted
 	page     []T
 	finished bool
 }
 
 func (p *pager[T]) read(ctx context.Context) (err error) {
 	if p.dialect == nil {
-		if p.dialect, err = detect(ctx, p.db); err != nil {
+		if p.dialect, err = dialects.Detect(func(query string) (string, error) { return QueryRow[string](p.db, query).Await(ctx) }); err != nil {
 			return err
 		}
 	}
@@ -97,7 +99,7 @@ func (p *pager[T]) read(ctx context.Context) (err error) {
 		}
 		return true
 	})
-	if err == nil && !null && p.finished && p.compare == ">=" {
+	if err == nil && !null && p.finished && p.begun {
 		null, err = p.anyNullKey(ctx)
 	}
 	switch {
@@ -108,22 +110,22 @@ func (p *pager[T]) read(ctx context.Context) (err error) {
 	case !p.finished && (reflect.DeepEqual(key, last) || reflect.DeepEqual(key, p.from)):
 		return fmt.Errorf("jdbc: two rows have the same keyset %q: add a column that makes it unique", p.Columns)
 	}
-	p.from, p.compare = key, ">="
+	p.from, p.begun = key, true
 	return nil
 }
 
 // anyNullKey looks for rows that the pages' conditions have passed over.
 func (p *pager[T]) anyNullKey(ctx context.Context) (found bool, err error) {
-	nulls := joinEach(p.Columns, " OR ", func(name string) string { return "page." + p.dialect.quote(name) + " IS NULL" })
+	nulls := dialect.Join(p.Columns, " OR ", func(name string) string { return "page." + p.dialect.Quote(name) + " IS NULL" })
 	r := reading[int]{db: p.db, query: "SELECT 1 FROM (" + p.query + "\n) AS page WHERE " + nulls + " LIMIT 1", args: p.args}
 	err = r.each(ctx, func(int) bool { found = true; return true })
 	return found, err
 }
 
-// checkKeyTypes refuses the types that MySQL sorts in one way and compares in another.
+// checkKeyTypes refuses the types that the database sorts in one way and compares in another.
 func (p *pager[T]) checkKeyTypes(types []*sql.ColumnType) error {
 	for i, t := range types {
-		if name := t.DatabaseTypeName(); p.dialect.name == MySQL && slices.Contains([]string{"ENUM", "SET", "BIT", "FLOAT"}, name) {
+		if name := t.DatabaseTypeName(); !p.dialect.Pageable(name) {
 			return fmt.Errorf("jdbc: keyset column %q is of type %s, which cannot be paged by: use the primary key", p.Columns[i], name)
 		}
 	}
@@ -134,35 +136,18 @@ func (p *pager[T]) statement() (query string, args []any) {
 	d := p.dialect
 	columns := make([]string, len(p.Columns))
 	for i, name := range p.Columns {
-		columns[i] = "page." + d.quote(name)
+		columns[i] = "page." + d.Quote(name)
 	}
 	order := strings.Join(columns, ",")
-	// The key is selected again, to go back to the server as it came. SQLite's
-	// driver turns text into a time unless it is the result of an expression.
-	keys := order
-	if d.name == SQLite {
-		keys = "+" + strings.Join(columns, ",+")
-	}
+	// The key is selected again, to go back to the server as it came.
+	keys := dialect.Join(columns, ",", d.Unconverted)
 	where, args := "", p.args
 	if p.from != nil {
-		where, args = p.condition(columns)
-		where = " WHERE " + where
+		condition, params := d.After(&dialect.Params{Syntax: d, Used: len(args)}, columns, p.begun)
+		where = " WHERE " + condition
+		for _, column := range params {
+			args = append(args, p.from[column])
+		}
 	}
 	return fmt.Sprintf("SELECT page.*,%s FROM (%s\n) AS page%s ORDER BY %s LIMIT %d", keys, p.query, where, order, p.Size+1), args
-}
-
-func (p *pager[T]) condition(columns []string) (condition string, args []any) {
-	if p.dialect.name != MySQL {
-		n := numbering{p.dialect, len(p.args)}
-		values := joinEach(columns, ",", func(string) string { return n.next() })
-		return "(" + strings.Join(columns, ",") + ")" + p.compare + "(" + values + ")", append(p.args, p.from...)
-	}
-	// MySQL uses no index for a comparison of rows.
-	last := len(columns) - 1
-	args = p.args
-	for i, column := range columns[:last] {
-		condition += column + ">? OR " + column + "=? AND ("
-		args = append(args, p.from[i], p.from[i])
-	}
-	return condition + columns[last] + p.compare + "?" + strings.Repeat(")", last), append(args, p.from[last])
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sluice/sluice/jdbc/internal/structs"
 	"github.com/sluice/sluice/reactive"
 )
 
@@ -71,7 +72,7 @@ func (r reading[T]) eachOn(ctx context.Context, db Querier, yield func(T) bool) 
 		return err
 	}
 	for rows.Next() {
-		item, err := s.scan(rows)
+		item, err := s.Scan(rows)
 		if err != nil || !yield(item) {
 			return err
 		}
@@ -80,7 +81,7 @@ func (r reading[T]) eachOn(ctx context.Context, db Querier, yield func(T) bool) 
 	return rows.Err()
 }
 
-func (r reading[T]) scanner(rows *sql.Rows) (*scanner[T], error) {
+func (r reading[T]) scanner(rows *sql.Rows) (*structs.Scanner[T], error) {
 	columns, err := rows.ColumnTypes()
 	own := len(columns) - len(r.extra)
 	if err == nil && r.checkExtra != nil {
@@ -89,11 +90,7 @@ func (r reading[T]) scanner(rows *sql.Rows) (*scanner[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := newScanner[T](columns[:own])
-	if err == nil {
-		s.targets = append(s.targets, r.extra...)
-	}
-	return s, err
+	return structs.NewScanner[T](columns[:own], r.extra)
 }
 
 // interruptible returns the context for a query. It ends when ctx does or

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/sluice/sluice/flux"
+	"github.com/sluice/sluice/jdbc/internal/writer"
 	"github.com/sluice/sluice/reactive"
 	"github.com/sluice/sluice/sink"
 )
@@ -33,7 +34,7 @@ func Transact[T any](db *sql.DB, body func(*Tx) flux.Mono[T], options ...TxOptio
 			return body(tx).Flux().ForEach(ctx, func(v T) error { value, found = v, true; return nil })
 		}, func() bool { return false })
 		if err != nil {
-			drop(reasonOf(ctx))
+			drop(writer.ReasonOf(ctx))
 		}
 		return value, found, err
 	})

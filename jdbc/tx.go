@@ -9,6 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice/sluice/internal/wait"
+	"github.com/sluice/sluice/jdbc/internal/dialect"
+	"github.com/sluice/sluice/jdbc/internal/dialects"
+	"github.com/sluice/sluice/jdbc/internal/session"
 	"github.com/sluice/sluice/reactive"
 )
 
@@ -48,7 +51,7 @@ func (t *Tx) use(ctx context.Context, streams bool, statement func() error) erro
 	t.streaming.Store(streams)
 	defer t.streaming.Store(false)
 	err := statement()
-	if err != nil && (classify(err).transient() || errors.Is(err, context.Canceled)) {
+	if err != nil && (dialects.ClassOf(err).Transient() || errors.Is(err, context.Canceled)) {
 		_ = t.doom(err)
 	}
 	return err
@@ -116,13 +119,13 @@ func newTxConfig(options []TxOption) txConfig {
 
 // run tries body in a new transaction until it commits, or may not be repeated.
 func (c txConfig) run(ctx context.Context, db *sql.DB, body func(*Tx) error, emitted func() bool) error {
-	waits := newBackOff()
+	waits := session.NewBackOff()
 	for try := 1; ; try++ {
 		err := c.try(ctx, db, body)
 		switch {
 		case errors.Is(err, ErrCommitUnknown):
 			return err
-		case err == nil || classify(err) != conflict:
+		case err == nil || dialects.ClassOf(err) != dialect.Conflict:
 			return orCancelled(ctx, err)
 		case emitted():
 			return fmt.Errorf("jdbc: not retried, as the transaction has already emitted items: %w", err)
@@ -155,7 +158,7 @@ func (c txConfig) try(ctx context.Context, db *sql.DB, body func(*Tx) error) err
 	if _, panicked := errors.AsType[*reactive.PanicError](err); !panicked {
 		if doomed := t.doom(nil); ctx.Err() != nil {
 			err = ctx.Err()
-		} else if doomed != nil && (err == nil || classify(doomed) == conflict) {
+		} else if doomed != nil && (err == nil || dialects.ClassOf(doomed) == dialect.Conflict) {
 			err = doomed
 		}
 	}
@@ -163,5 +166,5 @@ func (c txConfig) try(ctx context.Context, db *sql.DB, body func(*Tx) error) err
 		_ = begun.Rollback() // it fails only on a lost connection, where the server rolls back
 		return err
 	}
-	return commitError(begun.Commit())
+	return session.CommitError(begun.Commit())
 }

@@ -3,11 +3,12 @@ package jdbc
 import (
 	"context"
 	"database/sql"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/jdbc/internal/structs"
+	"github.com/sluice/sluice/jdbc/internal/value"
+	"github.com/sluice/sluice/jdbc/internal/writer"
 	"github.com/sluice/sluice/reactive"
 )
 
@@ -17,11 +18,11 @@ import (
 // A run holds two batches for each connection: one is filled while the other is
 // written, and it requests only the items that fit.
 type Writer[T any] struct {
-	config config
+	config writer.Config
 	// prepare returns the table and the row function of a run.
-	prepare  func(context.Context) (*Table, func(*Row, T) error, error)
+	prepare  func(context.Context) (*Table, func(*value.Row, T) error, error)
 	onBad    func(context.Context, *BadRecord[T]) error
-	counters *counters
+	counters *writer.Counters
 }
 
 // Into returns a writer that stores each struct, or pointer to one, as a row.
@@ -32,12 +33,12 @@ type Writer[T any] struct {
 // pointer is NULL. A field with no column is an error.
 func Into[T any](db *sql.DB, table string, options ...Option) *Writer[T] {
 	require(db != nil, "Into", "db is nil")
-	return newWriter(options, func(ctx context.Context) (*Table, func(*Row, T) error, error) {
+	return newWriter(options, func(ctx context.Context) (*Table, func(*value.Row, T) error, error) {
 		t, err := Describe(ctx, db, table)
 		if err != nil {
 			return nil, nil, err
 		}
-		fill, err := structFiller[T](t)
+		fill, err := structs.Filler[T](t.schema)
 		return t, fill, err
 	})
 }
@@ -46,13 +47,19 @@ func Into[T any](db *sql.DB, table string, options ...Option) *Writer[T] {
 // of one run never overlap. An error makes the item a bad record, unless it is
 // marked with [Stop].
 func IntoFunc[T any](table *Table, fill func(*Row, T) error, options ...Option) *Writer[T] {
-	require(table != nil && table.db != nil, "IntoFunc", "table must come from Describe")
+	require(table != nil && table.schema != nil, "IntoFunc", "table must come from Describe")
 	require(fill != nil, "IntoFunc", "fill is nil")
-	return newWriter(options, func(context.Context) (*Table, func(*Row, T) error, error) { return table, fill, nil })
+	return newWriter(options, func(context.Context) (*Table, func(*value.Row, T) error, error) {
+		row := &Row{table: table}
+		return table, func(values *value.Row, item T) error {
+			row.values = values
+			return fill(row, item)
+		}, nil
+	})
 }
 
-func newWriter[T any](options []Option, prepare func(context.Context) (*Table, func(*Row, T) error, error)) *Writer[T] {
-	return &Writer[T]{config: newConfig(options), prepare: prepare, counters: new(counters)}
+func newWriter[T any](options []Option, prepare func(context.Context) (*Table, func(*value.Row, T) error, error)) *Writer[T] {
+	return &Writer[T]{config: newConfig(options), prepare: prepare, counters: new(writer.Counters)}
 }
 
 // OnBadRecord returns a writer that gives each bad record to handler, and goes
@@ -114,38 +121,33 @@ type Stats struct {
 	LastError  error         // the transient error being retried, or nil
 }
 
-type counters struct {
-	rows, deleted, batches, statements, retries, badRecords, busy atomic.Int64
-	lastError                                                     atomic.Pointer[error]
-	windows                                                       sync.Map // each running *window, as a key
-}
-
 // Stats is safe to call from any goroutine.
 func (w *Writer[T]) Stats() Stats {
 	c := w.counters
-	stats := Stats{
-		Rows: c.rows.Load(), Deleted: c.deleted.Load(), Batches: c.batches.Load(), Retries: c.retries.Load(),
-		Statements: c.statements.Load(), BadRecords: c.badRecords.Load(), Busy: time.Duration(c.busy.Load()),
+	held, demand := c.Load()
+	return Stats{
+		Rows: c.Rows.Load(), Deleted: c.Deleted.Load(), Batches: c.Batches.Load(), Retries: c.Retries.Load(),
+		Statements: c.Statements.Load(), BadRecords: c.BadRecords.Load(), Busy: time.Duration(c.Busy.Load()),
+		Held: held, Demand: demand, LastError: c.LastError(),
 	}
-	if err := c.lastError.Load(); err != nil {
-		stats.LastError = *err
-	}
-	for running := range c.windows.Range {
-		held, demand := running.(*window).snapshot()
-		stats.Held += int64(held)
-		stats.Demand += int64(demand)
-	}
-	return stats
 }
 
-func (w *Writer[T]) retrier() retrier {
-	return retrier{w.config.retryFor, func(err error, wait time.Duration) {
-		w.counters.retries.Add(1)
-		w.counters.lastError.Store(&err)
-		if w.config.onRetry != nil {
-			w.config.onRetry(err, wait)
-		} else {
-			logRetry(err, wait)
-		}
-	}}
+// newRun prepares a run, whose items may have tickets if acks is set.
+func (w *Writer[T]) newRun(ctx context.Context, acks bool) (*writer.Run[T], error) {
+	table, fill, err := w.prepare(ctx)
+	if err != nil {
+		return nil, orCancelled(ctx, err)
+	}
+	run, err := writer.New(ctx, writer.Job[T]{
+		Config: w.config, Pool: table.pool, Table: table.schema, Fill: fill, Counters: w.counters, Acks: acks, BadRecord: w.badRecord,
+	})
+	return run, orCancelled(ctx, err)
+}
+
+func (w *Writer[T]) badRecord(e ack.Envelope[T], cause error) (handle func(context.Context) error, _ error) {
+	bad := &BadRecord[T]{Item: e.Value, Origin: e.Origin(), Cause: cause}
+	if w.onBad != nil {
+		handle = func(ctx context.Context) error { return w.onBad(ctx, bad) }
+	}
+	return handle, bad
 }

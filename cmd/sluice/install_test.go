@@ -26,7 +26,7 @@ func install(t testing.TB, buildFlags ...string) program {
 // installWithoutCompareAndSet builds a sluice that moves stored offsets blindly.
 func installWithoutCompareAndSet(t *testing.T) program {
 	t.Helper()
-	original, err := filepath.Abs("../../jdbc/cas.go")
+	original, err := filepath.Abs("../../jdbc/internal/offsets/cas.go")
 	must(t, err)
 	source, err := os.ReadFile(original)
 	must(t, err)

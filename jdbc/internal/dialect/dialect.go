@@ -1,0 +1,89 @@
+// Package dialect is the interface behind which the databases differ. Each has a
+// folder beside this file, and no other code asks which database it has.
+package dialect
+
+import (
+	"database/sql"
+
+	"github.com/sluice/sluice/jdbc/internal/schema"
+)
+
+// A Dialect is all that differs between databases.
+type Dialect interface {
+	Syntax
+
+	// Name is the family of databases, as users know it.
+	Name() string
+	// Features says what the database and its driver can do.
+	Features() Features
+	// Settings returns the statements that a session runs around its work.
+	Settings() Settings
+
+	// Open returns a pool for a DSN, and the password to keep out of errors. For a
+	// DSN of another dialect it returns neither a pool nor an error.
+	Open(dsn string, create bool) (db *sql.DB, password string, err error)
+	// Recognises reports whether the server is of this family. The version is its answer
+	// to SELECT version(), or empty if it has none. To know more, ask runs a query for one value.
+	Recognises(version string, ask func(query string) (string, error)) (bool, error)
+	// Describe fills in t, which has its name. It adds no column if there is no such table.
+	Describe(q Querier, t *schema.Table) error
+
+	// Classify says what an error means, if it is one of this database or its driver.
+	Classify(err error) (Verdict, bool)
+}
+
+// Syntax is the parts of statements that differ.
+type Syntax interface {
+	// Quote returns a name for a statement.
+	Quote(name string) string
+	// Placeholder returns the n-th placeholder, counted from 1.
+	Placeholder(n int) string
+
+	// Insert returns the statement that inserts so many rows, which set these columns.
+	Insert(p *Params, t *schema.Table, columns []int, rows int) string
+	// OnConflict returns what turns an Insert into an upsert by the primary key.
+	// With exactKeys, text keys that differ in any way are different keys.
+	OnConflict(t *schema.Table, assignments []string, exactKeys bool) string
+	// Proposed returns, within an upsert, the new value of a quoted column.
+	Proposed(column string) string
+	// ProposedKeyIn returns, within an upsert, the condition that the new row's
+	// key is one of so many that follow as parameters.
+	ProposedKeyIn(p *Params, t *schema.Table, keys int) string
+	// Update returns an UPDATE statement up to its SET.
+	Update(t *schema.Table) string
+	// Equals returns the condition that a column has a value, which it may take more than once.
+	Equals(p *Params, c *schema.Column, exact bool) string
+
+	// After returns the condition that the columns sort after a key, or equal it if
+	// orEqual is set, and for each placeholder the index of its column.
+	After(p *Params, columns []string, orEqual bool) (condition string, order []int)
+	// Unconverted returns an expression for a column that the driver reads as it is stored.
+	Unconverted(column string) string
+	// Pageable reports whether a result's type is sorted in the way that it is compared.
+	Pageable(typeName string) bool
+}
+
+// Features says what a database and its driver can do.
+type Features struct {
+	MaxParams   int  // in one statement
+	Arrays      bool // a statement takes an array for each column, and so any number of rows
+	RepeatsKeys bool // one upsert may touch a key twice
+	Embedded    bool // it runs in the process: one writer at a time, and no connection to lose
+
+	NameType     string // of a name in the offset table
+	TableOptions string // that make the offset table transactional
+}
+
+// Settings are the statements that a session runs around its work. Any may be empty but Begin.
+type Settings struct {
+	Enter, Leave string // set up a borrowed connection, and put it back as it was
+	Begin        string
+	BeginLasts   bool   // for all later transactions of the session, which saves them a round trip
+	TakeTurn     string // waits for other processes' transactions on the table that is its parameter
+}
+
+// A Querier runs a dialect's queries.
+type Querier interface {
+	// Each scans each row of a query into dest, and then calls row, unless that is nil.
+	Each(query string, args, dest []any, row func()) error
+}

@@ -1,0 +1,73 @@
+// Package dialects lists the supported databases, and finds the one for a DSN, a server or an error.
+package dialects
+
+import (
+	"cmp"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+
+	"github.com/sluice/sluice/jdbc/internal/dialect"
+	"github.com/sluice/sluice/jdbc/internal/dialect/mysql"
+	"github.com/sluice/sluice/jdbc/internal/dialect/postgres"
+	"github.com/sluice/sluice/jdbc/internal/dialect/sqlite"
+)
+
+// MySQL comes last, as its DSNs have no scheme to know them by.
+var all = []dialect.Dialect{postgres.Dialect{}, sqlite.Dialect{}, mysql.Dialect{}}
+
+// Open returns a pool for a DSN of any dialect, and the password to keep out of errors.
+func Open(dsn string, create bool) (db *sql.DB, password string, err error) {
+	for _, d := range all {
+		if db, password, err = d.Open(dsn, create); db != nil || err != nil {
+			return db, password, err
+		}
+	}
+	return nil, "", dialect.ErrDSN
+}
+
+// Detect asks the server what it is, which also works through a wrapped driver.
+// The function ask runs a query for one value.
+func Detect(ask func(query string) (string, error)) (dialect.Dialect, error) {
+	version, err := ask("SELECT version()")
+	for _, d := range all {
+		if ClassOf(err).Transient() {
+			break
+		}
+		found, askErr := d.Recognises(version, ask)
+		if found {
+			return d, nil
+		}
+		err = cmp.Or(err, askErr)
+	}
+	if version == "" && err != nil || ClassOf(err).Transient() {
+		return nil, fmt.Errorf("jdbc: connect: %w", err)
+	}
+	return nil, fmt.Errorf("jdbc: the server calls itself %.80q, and is not MySQL, MariaDB, PostgreSQL or SQLite", version)
+}
+
+// Classify says what an error of any database means.
+func Classify(err error) dialect.Verdict {
+	if err == nil || dialect.IsStop(err) {
+		return dialect.Verdict{}
+	}
+	for _, d := range all {
+		if verdict, known := d.Classify(err); known {
+			return verdict
+		}
+	}
+	_, lost := errors.AsType[net.Error](err)
+	for _, sign := range []error{driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF} {
+		lost = lost || errors.Is(err, sign)
+	}
+	if lost {
+		return dialect.Verdict{Class: dialect.Outage}
+	}
+	return dialect.Verdict{}
+}
+
+// ClassOf returns the class of [Classify]'s verdict.
+func ClassOf(err error) dialect.Class { return Classify(err).Class }

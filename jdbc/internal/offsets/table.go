@@ -1,0 +1,119 @@
+// Package offsets keeps the offsets of exactly-once delivery in a table beside the rows.
+package offsets
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sluice/sluice/jdbc/internal/dialect"
+	"github.com/sluice/sluice/jdbc/internal/schema"
+	"github.com/sluice/sluice/jdbc/internal/session"
+)
+
+const (
+	defaultOffsetTable = "sluice_offsets"
+	offsetFormat       = 1
+	maxNameBytes       = 255
+
+	// moves makes every compare-and-set change its row, as MySQL counts no other.
+	createOffsets = "CREATE TABLE IF NOT EXISTS {table} (group_id {name} NOT NULL, topic {name} NOT NULL, " +
+		"partition_id INTEGER NOT NULL, topic_id {name} NOT NULL, next_offset BIGINT NOT NULL, moves BIGINT NOT NULL, " +
+		"format_version INTEGER NOT NULL, PRIMARY KEY (group_id, topic, partition_id))"
+	offsetColumns = "group_id, topic, partition_id, topic_id, next_offset, moves, format_version"
+)
+
+// ErrExactlyOnce reports that a database cannot give exactly-once delivery as it
+// is. The message says what would; at-least-once delivery needs none of it.
+var ErrExactlyOnce = errors.New("jdbc: exactly once is not possible")
+
+// A Store is the table of offsets, and an [ack.OffsetStore].
+type Store struct {
+	pool    session.Pool
+	table   *schema.Table
+	retrier session.Retrier
+}
+
+func newStore(pool session.Pool, beside *schema.Table, name string, r session.Retrier) *Store {
+	if name = cmp.Or(name, defaultOffsetTable); !strings.Contains(name, ".") && beside.Schema != "" {
+		name = beside.Schema + "." + name
+	}
+	return &Store{pool, schema.NewTable(name), r}
+}
+
+// Open creates the offset table if need be, and refuses whatever would
+// break the guarantee, before a record is read.
+func Open(ctx context.Context, pool session.Pool, target *schema.Table, name string, r session.Retrier) (*Store, error) {
+	o := newStore(pool, target, name, r)
+	if err := checkDurable(target); err != nil {
+		return nil, err
+	}
+	return o, r.Do(ctx, func() error {
+		table, err := o.describeOrCreate(ctx)
+		if err != nil {
+			return err
+		}
+		o.table = table
+		for column := range strings.SplitSeq(offsetColumns, ", ") {
+			if _, ok := table.Index(column); !ok {
+				return fmt.Errorf("%w: table %q has no column %s, so it is no offset table of format %d: name another, or upgrade Sluice",
+					ErrExactlyOnce, table.Label, column, offsetFormat)
+			}
+		}
+		if err := checkDurable(table); err != nil {
+			return err
+		}
+		return o.checkPrivileges(ctx)
+	})
+}
+
+func checkDurable(t *schema.Table) error {
+	switch {
+	case !t.Transactional:
+		return fmt.Errorf("%w: table %q cannot roll back: make it a transactional table (ALTER TABLE ... ENGINE=InnoDB), or deliver at least once",
+			ErrExactlyOnce, t.Label)
+	case t.Volatile:
+		return fmt.Errorf("%w: a crash would empty table %q: ALTER TABLE ... SET LOGGED, or deliver at least once", ErrExactlyOnce, t.Label)
+	}
+	return nil
+}
+
+func (o *Store) describeOrCreate(ctx context.Context) (*schema.Table, error) {
+	table, err := o.pool.Describe(ctx, o.table.Label)
+	if !errors.Is(err, session.ErrNoTable) {
+		return table, err
+	}
+	create := o.expand(createOffsets) + o.pool.Dialect.Features().TableOptions
+	_, createErr := o.pool.DB.ExecContext(ctx, create)
+	// Even after an error, as another member may have been creating it too.
+	if table, err = o.pool.Describe(ctx, o.table.Label); !errors.Is(err, session.ErrNoTable) {
+		return table, err
+	}
+	return nil, fmt.Errorf("%w: cannot create the offset table (%w): deliver at least once, or have this run "+
+		"and be granted SELECT, INSERT and UPDATE on it: %s", ErrExactlyOnce, cmp.Or(createErr, err), create)
+}
+
+func (o *Store) checkPrivileges(ctx context.Context) error {
+	for _, probe := range []string{
+		"UPDATE {table} SET next_offset=next_offset, moves=moves WHERE 1=0",
+		"INSERT INTO {table} (" + offsetColumns + ") SELECT " + offsetColumns + " FROM {table} WHERE 1=0",
+	} {
+		if _, err := o.pool.DB.ExecContext(ctx, o.expand(probe)); err != nil {
+			return fmt.Errorf("%w: cannot use the offset table (%w): GRANT SELECT, INSERT, UPDATE ON %s, or deliver at least once",
+				ErrExactlyOnce, err, dialect.TableName(o.pool.Dialect, o.table))
+		}
+	}
+	return nil
+}
+
+// expand turns one of this package's templates into the dialect's SQL.
+func (o *Store) expand(template string) string {
+	d := o.pool.Dialect
+	pieces := strings.Split(strings.ReplaceAll(template, "{partition}", "group_id=? AND topic=? AND partition_id=?"), "?")
+	for i := 1; i < len(pieces); i++ {
+		pieces[i] = d.Placeholder(i) + pieces[i]
+	}
+	return strings.NewReplacer("{table}", dialect.TableName(o.pool.Dialect, o.table), "{name}", d.Features().NameType).Replace(strings.Join(pieces, ""))
+}

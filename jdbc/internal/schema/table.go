@@ -1,0 +1,76 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Table is the description of a table at one time. Once made, it never changes.
+type Table struct {
+	Label  string // the name as the user gave it, for messages
+	Schema string // empty for the connection's own
+	Name   string // without the schema
+
+	Columns []Column
+	Key     []int   // the primary key, as indexes into Columns
+	Unique  [][]int // the other unique keys, without their expressions
+
+	Transactional bool // it can roll back
+	Volatile      bool // a crash of the server empties it
+	View          bool // its columns may have defaults that cannot be seen
+	Recursive     bool // it has a foreign key to itself
+	Prefixed      bool // its primary key indexes only the start of a column
+	Triggered     bool // it has a trigger or rule, or the server would not show one
+	Watched       bool // a trigger, rule or history would tell a merging upsert from single ones
+	MaxPacket     int  // bytes in one statement
+
+	byName map[string]int
+}
+
+// NewTable returns a table with no columns yet, named as "table" or "schema.table".
+func NewTable(label string) *Table {
+	t := &Table{Label: label, Name: label, Transactional: true, MaxPacket: 1e9, byName: map[string]int{}}
+	if schema, name, ok := strings.Cut(label, "."); ok {
+		t.Schema, t.Name = schema, name
+	}
+	return t
+}
+
+// Add appends a column.
+func (t *Table) Add(c Column) {
+	t.byName[c.Name] = len(t.Columns)
+	t.Columns = append(t.Columns, c)
+}
+
+// Index returns the position of the column with this name, or else of the only
+// one that differs from it in letter case alone.
+func (t *Table) Index(name string) (int, bool) {
+	if i, ok := t.byName[name]; ok {
+		return i, true
+	}
+	return OnlyMatch(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// OnlyMatch returns the index of the one element that matches, if there is just one.
+func OnlyMatch[E any](list []E, matches func(E) bool) (int, bool) {
+	i := slices.IndexFunc(list, matches)
+	return i, i >= 0 && !slices.ContainsFunc(list[i+1:], matches)
+}
+
+// KeysCanClash reports whether a row can clash with one that has another primary key.
+func (t *Table) KeysCanClash() bool { return len(t.Unique) > 0 || t.Prefixed }
+
+// OpaqueKey reports whether only the server can tell if two rows have the same
+// primary key: that 0 is -0, say, or that the address ::1 is 0:0:0:0:0:0:0:1.
+func (t *Table) OpaqueKey() bool {
+	return slices.ContainsFunc(t.Key, func(column int) bool {
+		c := &t.Columns[column]
+		return c.Opaque || c.Kind == Float || c.Kind == JSON
+	})
+}
+
+// DefaultsToNull reports whether a new row that leaves out the column has NULL there.
+func (t *Table) DefaultsToNull(column int) bool {
+	c := &t.Columns[column]
+	return c.Nullable && !c.HasDefault && !c.Generated && !c.Computed && !t.View
+}

@@ -1,0 +1,43 @@
+package session
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/sluice/sluice/jdbc/internal/dialects"
+	"github.com/sluice/sluice/jdbc/internal/schema"
+)
+
+// ErrNoTable reports a table that does not exist, or that the user may not see.
+var ErrNoTable = errors.New("jdbc: no such table")
+
+// Detect returns a pool that knows its dialect.
+func Detect(ctx context.Context, db *sql.DB) (Pool, error) {
+	d, err := dialects.Detect(func(query string) (answer string, err error) {
+		err = db.QueryRowContext(ctx, query).Scan(&answer)
+		return answer, err
+	})
+	return Pool{DB: db, Dialect: d}, err
+}
+
+// Describe reads the description of a table, named as "table" or "schema.table".
+func (p Pool) Describe(ctx context.Context, name string) (*schema.Table, error) {
+	t := schema.NewTable(name)
+	if err := p.Use(ctx, func(s *Session) error { return p.Dialect.Describe(s, t) }); err != nil {
+		return nil, fmt.Errorf("jdbc: describe table %q: %w", name, err)
+	}
+	if len(t.Columns) == 0 {
+		return nil, fmt.Errorf("%w: %q does not exist, or this user may not see it", ErrNoTable, name)
+	}
+	for _, i := range t.Key {
+		c := &t.Columns[i]
+		c.Nullable = false // SQLite would allow it, and never find the row again
+		c.Generated = c.Generated || callsFunction.MatchString(c.Default)
+	}
+	return t, nil
+}
+
+var callsFunction = regexp.MustCompile(`(?i)^\(*(current_|[\w.]+\()`)

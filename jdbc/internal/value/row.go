@@ -1,0 +1,56 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sluice/sluice/jdbc/internal/schema"
+)
+
+// A Row is the values of one item, as its row function sets them.
+type Row struct {
+	Table  *schema.Table
+	Round  bool    // a number that does not fit exactly is rounded
+	Values []Value // by column
+	Text   []byte  // what the values point into
+	Delete bool
+	Skip   bool
+	Err    error // the first refusal
+}
+
+// NewRow returns an empty row of a table.
+func NewRow(t *schema.Table) *Row { return &Row{Table: t, Values: make([]Value, len(t.Columns))} }
+
+// Reset empties the row.
+func (r *Row) Reset() {
+	clear(r.Values)
+	r.Text, r.Delete, r.Skip, r.Err = r.Text[:0], false, false, nil
+}
+
+// At returns the cell of the table's i-th column.
+func (r *Row) At(i int) Cell { return Cell{r, &r.Table.Columns[i], &r.Values[i]} }
+
+// Nowhere returns a cell that belongs to no column.
+func (r *Row) Nowhere() Cell { return Cell{r, &schema.Column{}, &Value{}} }
+
+// Fail refuses the row, unless it has been refused before.
+func (r *Row) Fail(err error) {
+	if r.Err == nil {
+		r.Err = err
+	}
+}
+
+// An Error says why a column cannot hold a value.
+type Error struct {
+	Column *schema.Definition
+	Cause  error
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("column %q (%s): %v", e.Column.Name, e.Column.Type, e.Cause)
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// ErrInexact is the cause of an [Error] that rounding would avoid.
+var ErrInexact = errors.New("cannot be stored exactly")
