@@ -42,8 +42,9 @@ func (r Retrier) Do(ctx context.Context, work func() error) error {
 		case waits == nil:
 			waits, since = NewBackOff(), time.Now()
 		case r.Limit > 0 && time.Since(since) >= r.Limit:
-			return dialect.Stop(fmt.Errorf("still failing after %v: %w", r.Limit, err))
+			return dialect.Stop(fmt.Errorf("still failing after %v: %w", r.Limit, dialects.Classify(err).Explain(err)))
 		}
+		err = dialects.Classify(err).Explain(err)
 		pause := waits.NextBackOff()
 		r.Notify(err, pause)
 		if err := wait.For(ctx, pause); err != nil {

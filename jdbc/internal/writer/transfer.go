@@ -1,7 +1,6 @@
 package writer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,13 +46,15 @@ func (t *transfer[T]) storeAll() error {
 			continue
 		case r.ctx.Err() != nil:
 			return r.ctx.Err()
-		case dialects.ClassOf(err) != dialect.Rejected:
-			return fmt.Errorf("jdbc: write to table %q: %w", r.Table.Label, err)
+		case !dialects.ClassOf(err).OfOneRow():
+			return fmt.Errorf("jdbc: write to table %q: %w", r.Table.Label, dialects.Classify(err).Explain(err))
 		case n > t.cut(1):
 			suspects, size = n, n/2
 			continue
+		case dialects.ClassOf(err) == dialect.Unready:
+			return t.rest.items[0].Blame(dialects.Classify(err).Explain(err))
 		default:
-			if err := r.reject(t.rest.items[:n], 0, cmp.Or(dialects.Classify(err).Cause, err)); err != nil {
+			if err := r.reject(t.rest.items[:n], 0, dialects.Classify(err).Explain(err)); err != nil {
 				return err
 			}
 			suspects, good, size = 0, 0, max(good, 1) // the next may be as far off
