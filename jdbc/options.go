@@ -12,7 +12,7 @@ import (
 type Option func(*writer.Config)
 
 func newConfig(options []Option) writer.Config {
-	c := writer.Config{BatchRows: 1000, BatchBytes: 2 << 20, BatchWait: 10 * time.Millisecond, Writers: 1, OnRetry: session.LogRetry}
+	c := writer.Config{BatchRows: 1000, BatchBytes: 2 << 20, BatchWait: 10 * time.Millisecond, Writers: 1, Silence: session.DefaultSilence, OnRetry: session.LogRetry}
 	for _, option := range options {
 		option(&c)
 	}
@@ -80,6 +80,14 @@ func RoundNumbers() Option { return func(c *writer.Config) { c.Round = true } }
 func RetryFor(d time.Duration) Option {
 	require(d > 0, "RetryFor", "d must be positive")
 	return func(c *writer.Config) { c.RetryFor = d }
+}
+
+// SilenceTimeout gives a connection up, and goes on over a new one, when it has not
+// answered for d and the server shows no sign of its statement. A statement that is
+// slow, or waits for a lock, may take any time. The default is 30 s.
+func SilenceTimeout(d time.Duration) Option {
+	require(d >= time.Millisecond, "SilenceTimeout", "d must be at least a millisecond")
+	return func(c *writer.Config) { c.Silence = d }
 }
 
 // OnRetry calls fn, from any goroutine, with each transient error and the wait

@@ -76,7 +76,7 @@ type pager[T any] struct {
 func (p *pager[T]) read(ctx context.Context) (err error) {
 	if p.dialect == nil {
 		if p.dialect, err = dialects.Detect(func(query string) (string, error) { return QueryRow[string](p.db, query).Await(ctx) }); err != nil {
-			return err
+			return fmt.Errorf("jdbc: connect: %w", err)
 		}
 	}
 	key, last := make([]any, len(p.Columns)), make([]any, len(p.Columns))

@@ -68,6 +68,9 @@ func Judge[Code comparable](rules []Rule[Code], code Code, details string) Verdi
 var ErrOtherRow = errors.New("clashes with a row that has another primary key: they share a unique key, " +
 	"or their keys differ only in case, accents or trailing spaces, which the column's collation ignores")
 
+// ErrSilent is an outage: a connection that stays open, and no longer answers.
+var ErrSilent = errors.New("the connection has been silent")
+
 // Stop marks an error as Fatal, whatever it wraps.
 func Stop(err error) error {
 	if err == nil {

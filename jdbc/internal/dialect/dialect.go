@@ -4,6 +4,7 @@ package dialect
 
 import (
 	"database/sql"
+	"database/sql/driver"
 
 	"github.com/sluice/sluice/jdbc/internal/schema"
 )
@@ -22,6 +23,9 @@ type Dialect interface {
 	// Open returns a pool for a DSN, and the password to keep out of errors. For a
 	// DSN of another dialect it returns neither a pool nor an error.
 	Open(dsn string, create bool) (db *sql.DB, password string, err error)
+	// LeadingArgs returns what to put before a statement's arguments on a driver's
+	// connection, so that the driver leaves nothing behind on the server.
+	LeadingArgs(conn driver.Conn) []any
 	// Recognises reports whether the server is of this family. The version is its answer
 	// to SELECT version(), or empty if it has none. To know more, ask runs a query for one value.
 	Recognises(version string, ask func(query string) (string, error)) (bool, error)
@@ -51,6 +55,9 @@ type Syntax interface {
 	ProposedKeyIn(p *Params, t *schema.Table, keys int) string
 	// Update returns an UPDATE statement up to its SET.
 	Update(t *schema.Table) string
+	// KeyIn returns the condition that a row's key is one of so many that follow as
+	// parameters. Without [Features.Arrays], each key has those of [Syntax.Equals].
+	KeyIn(p *Params, t *schema.Table, keys int, exact bool) string
 	// Equals returns the condition that a column has a value, which it may take more than once.
 	Equals(p *Params, c *schema.Column, exact bool) string
 
@@ -66,6 +73,7 @@ type Syntax interface {
 // Features says what a database and its driver can do.
 type Features struct {
 	MaxParams   int  // in one statement
+	Prepares    bool // statements that are run often are kept prepared
 	Arrays      bool // a statement takes an array for each column, and so any number of rows
 	RepeatsKeys bool // one upsert may touch a key twice
 	Embedded    bool // it runs in the process: one writer at a time, and no connection to lose
@@ -80,6 +88,10 @@ type Settings struct {
 	Begin        string
 	BeginLasts   bool   // for all later transactions of the session, which saves them a round trip
 	TakeTurn     string // waits for other processes' transactions on the table that is its parameter
+
+	// These are run on another connection, and %s in them is the text with which a session's statements start.
+	AtWork  string // counts the statements that the server is working on, or that wait for a lock
+	Abandon string // ends the transaction of a connection that has gone silent
 }
 
 // A Querier runs a dialect's queries.

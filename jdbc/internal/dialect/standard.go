@@ -1,12 +1,13 @@
 package dialect
 
 import (
+	"database/sql/driver"
 	"strings"
 
 	"github.com/sluice/sluice/jdbc/internal/schema"
 )
 
-// Standard is the syntax that most databases share. A dialect embeds it, and
+// Standard is what most databases share. A dialect embeds it, and
 // replaces what differs.
 type Standard struct{}
 
@@ -28,6 +29,11 @@ func (s Standard) OnConflict(t *schema.Table, assignments []string, _ bool) stri
 // Proposed implements [Syntax].
 func (Standard) Proposed(column string) string { return "excluded." + column }
 
+// KeyIn implements [Syntax].
+func (Standard) KeyIn(p *Params, t *schema.Table, keys int, exact bool) string {
+	return Repeat(keys, " OR ", func() string { return "(" + KeyEquals(p, t, exact) + ")" })
+}
+
 // Equals implements [Syntax].
 func (s Standard) Equals(p *Params, c *schema.Column, _ bool) string {
 	return s.Quote(c.Name) + "=" + p.Next()
@@ -46,6 +52,9 @@ func (Standard) Unconverted(column string) string { return column }
 
 // Pageable implements [Syntax].
 func (Standard) Pageable(string) bool { return true }
+
+// LeadingArgs implements [Dialect].
+func (Standard) LeadingArgs(driver.Conn) []any { return nil }
 
 // Params hands out the placeholders of one statement.
 type Params struct {
@@ -109,4 +118,9 @@ func Join[E any](list []E, separator string, text func(E) string) string {
 // Repeat returns the results of n calls of text, with separator between them.
 func Repeat(n int, separator string, text func() string) string {
 	return Join(make([]struct{}, n), separator, func(struct{}) string { return text() })
+}
+
+// KeyEquals returns the condition that a row has one primary key.
+func KeyEquals(p *Params, t *schema.Table, exact bool) string {
+	return Join(t.Key, " AND ", func(column int) string { return p.Syntax.Equals(p, &t.Columns[column], exact) })
 }

@@ -29,6 +29,14 @@ func Open(dsn string, create bool) (db *sql.DB, password string, err error) {
 	return nil, "", dialect.ErrDSN
 }
 
+// LeadingArgs returns those of the dialect whose driver made conn.
+func LeadingArgs(conn driver.Conn) (args []any) {
+	for _, d := range all {
+		args = append(args, d.LeadingArgs(conn)...)
+	}
+	return args
+}
+
 // Detect asks the server what it is, which also works through a wrapped driver.
 // The function ask runs a query for one value.
 func Detect(ask func(query string) (string, error)) (dialect.Dialect, error) {
@@ -44,9 +52,9 @@ func Detect(ask func(query string) (string, error)) (dialect.Dialect, error) {
 		err = cmp.Or(err, askErr)
 	}
 	if version == "" && err != nil || ClassOf(err).Transient() {
-		return nil, fmt.Errorf("jdbc: connect: %w", err)
+		return nil, err
 	}
-	return nil, fmt.Errorf("jdbc: the server calls itself %.80q, and is not MySQL, MariaDB, PostgreSQL or SQLite", version)
+	return nil, fmt.Errorf("the server calls itself %.80q, and is not MySQL, MariaDB, PostgreSQL or SQLite", version)
 }
 
 // Classify says what an error of any database means.
@@ -60,7 +68,7 @@ func Classify(err error) dialect.Verdict {
 		}
 	}
 	_, lost := errors.AsType[net.Error](err)
-	for _, sign := range []error{driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF} {
+	for _, sign := range []error{dialect.ErrSilent, driver.ErrBadConn, sql.ErrConnDone, io.EOF, io.ErrUnexpectedEOF} {
 		lost = lost || errors.Is(err, sign)
 	}
 	if lost {

@@ -86,7 +86,7 @@ func (o *Store) describeOrCreate(ctx context.Context) (*schema.Table, error) {
 		return table, err
 	}
 	create := o.expand(createOffsets) + o.pool.Dialect.Features().TableOptions
-	_, createErr := o.pool.DB.ExecContext(ctx, create)
+	createErr := o.run(ctx, create)
 	// Even after an error, as another member may have been creating it too.
 	if table, err = o.pool.Describe(ctx, o.table.Label); !errors.Is(err, session.ErrNoTable) {
 		return table, err
@@ -100,12 +100,19 @@ func (o *Store) checkPrivileges(ctx context.Context) error {
 		"UPDATE {table} SET next_offset=next_offset, moves=moves WHERE 1=0",
 		"INSERT INTO {table} (" + offsetColumns + ") SELECT " + offsetColumns + " FROM {table} WHERE 1=0",
 	} {
-		if _, err := o.pool.DB.ExecContext(ctx, o.expand(probe)); err != nil {
+		if err := o.run(ctx, o.expand(probe)); err != nil {
 			return fmt.Errorf("%w: cannot use the offset table (%w): GRANT SELECT, INSERT, UPDATE ON %s, or deliver at least once",
 				ErrExactlyOnce, err, dialect.TableName(o.pool.Dialect, o.table))
 		}
 	}
 	return nil
+}
+
+func (o *Store) run(ctx context.Context, statement string) error {
+	return o.pool.Use(ctx, func(s *session.Session) error {
+		_, err := s.Run(statement)
+		return err
+	})
 }
 
 // expand turns one of this package's templates into the dialect's SQL.

@@ -122,6 +122,9 @@ func (p *Planner) build() *Statement {
 	switch {
 	case deletes:
 		st.op, st.params, st.maxRows = opDelete, st.keyParams(), maxDeletes
+		if st.arrays = p.dialect.Features().Arrays; st.arrays {
+			st.maxRows = p.options.BatchRows
+		}
 		if len(t.Key) == 0 {
 			st.err = fmt.Errorf("a delete needs a primary key, and table %q has none", t.Label)
 		}

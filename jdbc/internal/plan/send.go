@@ -70,10 +70,7 @@ func (s *Sender) sendStatement(cells *Cells, rows []Row) error {
 // all the same, since MySQL counts a row as affected only if it changed.
 func (s *Sender) insertIfMissing(cells *Cells, row Row, args []driver.NamedValue) error {
 	st := row.Statement
-	var key []any
-	for _, arg := range args[len(st.columns):] {
-		key = append(key, arg.Value)
-	}
+	key := session.Values(args[len(st.columns):])
 	found := false
 	query := "SELECT TRUE FROM " + dialect.TableName(st.dialect, st.table) + " WHERE " + st.keyCondition(st.newParams())
 	if err := s.Conn.Each(query, key, []any{&found}, nil); err != nil || found {

@@ -57,8 +57,7 @@ func (s *Statement) text(rows int) string {
 	d, t, p := s.dialect, s.table, s.newParams()
 	switch s.op {
 	case opDelete:
-		return "DELETE FROM " + dialect.TableName(d, t) + " WHERE " +
-			dialect.Repeat(rows, " OR ", func() string { return "(" + s.keyCondition(p) + ")" })
+		return "DELETE FROM " + dialect.TableName(d, t) + " WHERE " + d.KeyIn(p, t, rows, s.exactKeys)
 	case opUpdate:
 		assignments := dialect.Join(dialect.ColumnNames(d, t, s.columns), ",", func(name string) string { return name + "=" + p.Next() })
 		return d.Update(t) + " SET " + assignments + " WHERE " + s.keyCondition(p)
@@ -69,7 +68,7 @@ func (s *Statement) text(rows int) string {
 }
 
 func (s *Statement) keyCondition(p *dialect.Params) string {
-	return dialect.Join(s.table.Key, " AND ", func(column int) string { return s.dialect.Equals(p, &s.table.Columns[column], s.exactKeys) })
+	return dialect.KeyEquals(p, s.table, s.exactKeys)
 }
 
 // keyParams returns the column of each placeholder in keyCondition.

@@ -16,11 +16,18 @@ var ErrNoTable = errors.New("jdbc: no such table")
 
 // Detect returns a pool that knows its dialect.
 func Detect(ctx context.Context, db *sql.DB) (Pool, error) {
-	d, err := dialects.Detect(func(query string) (answer string, err error) {
-		err = db.QueryRowContext(ctx, query).Scan(&answer)
-		return answer, err
+	p := Pool{DB: db}
+	err := p.Use(ctx, func(s *Session) (err error) {
+		p.Dialect, err = dialects.Detect(func(query string) (answer string, err error) {
+			err = s.Each(query, nil, []any{&answer}, nil)
+			return answer, err
+		})
+		return err
 	})
-	return Pool{DB: db, Dialect: d}, err
+	if err != nil {
+		return Pool{}, fmt.Errorf("jdbc: connect: %w", err)
+	}
+	return p, nil
 }
 
 // Describe reads the description of a table, named as "table" or "schema.table".

@@ -24,8 +24,11 @@ type Key struct {
 // cached, and returns the rows affected. It goes straight to the driver, since
 // database/sql would copy and convert the arguments once more.
 func (s *Session) Exec(key Key, text func() string, args []driver.NamedValue) (affected int64, err error) {
+	if !s.features.Prepares {
+		return s.Run(text(), Values(args)...)
+	}
 	exec := func(conn driver.Conn) (driver.Result, error) {
-		stmt, err := s.prepared.get(s.ctx, conn, key, text, len(args))
+		stmt, err := s.prepared.get(s.ctx, conn, key, func() string { return s.watchdog.tag + text() }, len(args))
 		if err != nil {
 			return nil, err
 		}
@@ -44,6 +47,15 @@ func (s *Session) Exec(key Key, text func() string, args []driver.NamedValue) (a
 		return cmp.Or(rawErr, err)
 	})
 	return affected, err
+}
+
+// Values returns a driver's arguments as database/sql takes them.
+func Values(args []driver.NamedValue) []any {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		values[i] = arg.Value
+	}
+	return values
 }
 
 // A cache holds the statements that are prepared on one connection.

@@ -2,9 +2,14 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
@@ -17,7 +22,8 @@ const cleanUpTimeout = 2 * time.Second
 // A Pool is a database, and how to speak to it.
 type Pool struct {
 	DB      *sql.DB
-	Dialect dialect.Dialect
+	Dialect dialect.Dialect // nil until it is detected
+	Silence time.Duration   // how long a connection may be silent; 0 for [DefaultSilence]
 }
 
 // A Session is a connection borrowed from the pool, with settings under which
@@ -27,25 +33,62 @@ type Session struct {
 	conn     *sql.Conn
 	features dialect.Features
 	settings dialect.Settings
+	leading  []any // arguments for the driver itself
 	prepared cache
+	watchdog watchdog
 	broken   bool // it must not go back to the pool
 	begun    bool // its next statement starts a transaction
 }
 
-// Open borrows a connection, whose statements end with ctx.
+// Open borrows a connection, whose statements end with ctx, or when it goes silent.
 func (p Pool) Open(ctx context.Context) (*Session, error) {
+	p.Silence = cmp.Or(p.Silence, DefaultSilence)
+	for {
+		bounded, cancel := context.WithTimeout(ctx, p.Silence)
+		s, err := p.borrow(bounded)
+		timedOut := bounded.Err() != nil && ctx.Err() == nil
+		cancel()
+		switch {
+		case err == nil:
+			s.ctx = ctx
+			if !s.features.Embedded {
+				s.ctx = s.watchdog.start(ctx, p, s.settings)
+			}
+			return s, nil
+		case !timedOut:
+			return nil, err
+		case !p.isFull():
+			return nil, fmt.Errorf("the database gave no connection within %v: %w", p.Silence, os.ErrDeadlineExceeded)
+		}
+	}
+}
+
+func (p Pool) isFull() bool {
+	stats := p.DB.Stats()
+	return stats.MaxOpenConnections > 0 && stats.InUse >= stats.MaxOpenConnections
+}
+
+// borrow returns a session that no watchdog looks after.
+func (p Pool) borrow(ctx context.Context) (*Session, error) {
 	conn, err := p.DB.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{ctx: ctx, conn: conn, features: p.Dialect.Features(), settings: p.Dialect.Settings()}
-	s.prepared.statements = map[Key]*statement{}
-	if s.settings.Enter != "" {
-		if _, err := s.Run(s.settings.Enter); err != nil {
-			s.Break()
-			s.Close()
-			return nil, err
-		}
+	s := &Session{ctx: ctx, conn: conn, prepared: cache{statements: map[Key]*statement{}}}
+	if p.Dialect != nil {
+		s.features, s.settings = p.Dialect.Features(), p.Dialect.Settings()
+	}
+	err = conn.Raw(func(conn any) error {
+		s.leading = dialects.LeadingArgs(conn.(driver.Conn))
+		return nil
+	})
+	if err == nil && s.settings.Enter != "" {
+		_, err = s.Run(s.settings.Enter)
+	}
+	if err != nil {
+		s.Break()
+		s.Close()
+		return nil, err
 	}
 	return s, nil
 }
@@ -68,6 +111,8 @@ func (s *Session) Broken() bool { return s.broken }
 
 // Close gives the connection back as it was, or else closes it.
 func (s *Session) Close() {
+	defer s.watchdog.stop()
+	s.broken = s.broken || errors.Is(context.Cause(s.ctx), dialect.ErrSilent)
 	if s.settings.Leave != "" {
 		s.cleanUp(s.settings.Leave)
 	}
@@ -95,7 +140,12 @@ func (s *Session) cleanUp(query string) {
 // call makes one exchange with the server. After an outage it gives the connection up,
 // even if that still answers: after a failover it may lead to a server that only reads.
 func (s *Session) call(exchange func() error) error {
+	s.watchdog.exchanges.Add(1)
 	err := exchange()
+	s.watchdog.exchanges.Add(1)
+	if err != nil && errors.Is(context.Cause(s.ctx), dialect.ErrSilent) {
+		err = context.Cause(s.ctx)
+	}
 	if err != nil && dialects.ClassOf(err) == dialect.Outage && !s.features.Embedded {
 		s.broken = true
 	}
@@ -105,7 +155,7 @@ func (s *Session) call(exchange func() error) error {
 // Run executes a statement once, and returns the rows affected.
 func (s *Session) Run(query string, args ...any) (affected int64, err error) {
 	err = s.call(func() (err error) {
-		affected, err = rowsAffected(s.conn.ExecContext(s.ctx, query, args...))
+		affected, err = rowsAffected(s.conn.ExecContext(s.ctx, s.watchdog.tag+query, slices.Concat(s.leading, args)...))
 		return err
 	})
 	return affected, err
@@ -121,7 +171,7 @@ func rowsAffected(result driver.Result, err error) (int64, error) {
 // Each implements [dialect.Querier].
 func (s *Session) Each(query string, args, dest []any, row func()) error {
 	return s.call(func() error {
-		rows, err := s.conn.QueryContext(s.ctx, query, args...)
+		rows, err := s.conn.QueryContext(s.ctx, s.watchdog.tag+query, slices.Concat(s.leading, args)...)
 		if err != nil {
 			return err
 		}

@@ -25,6 +25,7 @@ type Config struct {
 	ExactlyOnce bool
 	OffsetTable string
 	RetryFor    time.Duration
+	Silence     time.Duration
 	OnRetry     func(error, time.Duration)
 }
 

@@ -65,6 +65,7 @@ type Run[T any] struct {
 func New[T any](ctx context.Context, job Job[T]) (_ *Run[T], err error) {
 	r := &Run[T]{Job: job, scope: new(reactive.Scope), ended: make(signal, 1)}
 	c, d := &r.Config, r.Pool.Dialect
+	r.Pool.Silence = c.Silence
 	c.fit(d, r.Table)
 	if c.ExactlyOnce {
 		if r.offsets, err = offsets.Open(ctx, r.Pool, r.Table, c.OffsetTable, r.retrier()); err != nil {

@@ -15,7 +15,7 @@ func (Dialect) Name() string { return "MySQL" }
 
 // Features implements [dialect.Dialect].
 func (Dialect) Features() dialect.Features {
-	return dialect.Features{MaxParams: 65535, RepeatsKeys: true, NameType: "VARBINARY(255)", TableOptions: " ENGINE=InnoDB"}
+	return dialect.Features{MaxParams: 65535, Prepares: true, RepeatsKeys: true, NameType: "VARBINARY(255)", TableOptions: " ENGINE=InnoDB"}
 }
 
 // mode refuses what the server would truncate or clamp, and keeps an id of 0.
@@ -35,6 +35,8 @@ func (Dialect) Settings() dialect.Settings {
 		}),
 		Leave: "SET " + dialect.Join(variables, ",", func(v [2]string) string { return v[0] + "=@sluice_" + v[0] }),
 		Begin: "SET autocommit=0", BeginLasts: true,
+		AtWork: "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE '%s%%' " +
+			"AND COALESCE(state,'') NOT IN ('Writing to net','Sending to client')",
 	}
 }
 

@@ -2,9 +2,13 @@
 package postgres
 
 import (
+	"cmp"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"strings"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
 )
@@ -28,7 +32,20 @@ func (Dialect) Settings() dialect.Settings {
 			"SET LOCAL TIME ZONE 'UTC'; SET LOCAL idle_in_transaction_session_timeout='30s'",
 		// The first number spells "slui", to stay clear of an application's own locks.
 		TakeTurn: "SELECT pg_advisory_xact_lock(1936487785, $1::text::regclass::oid::int4)",
+		AtWork: "SELECT COUNT(*) FROM pg_stat_activity WHERE starts_with(query,'%s') AND state='active' " +
+			"AND wait_event_type IS DISTINCT FROM 'Client'",
+		// No timeout covers a statement that has arrived in part. Behind a pooler, an idle process is somebody else's.
+		Abandon: "SELECT COUNT(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE starts_with(query,'%s') AND state<>'idle'",
 	}
+}
+
+// LeadingArgs keeps pgx from preparing statements under a name. A pooler gives
+// each transaction another server connection, which lacks the name or already has it.
+func (Dialect) LeadingArgs(conn driver.Conn) []any {
+	if _, ok := conn.(interface{ Conn() *pgx.Conn }); ok {
+		return []any{pgx.QueryExecModeExec}
+	}
+	return nil
 }
 
 // Recognises implements [dialect.Dialect].
@@ -48,6 +65,8 @@ func (Dialect) Open(dsn string, _ bool) (*sql.DB, string, error) {
 	query := u.Query()
 	query.Set("timezone", "UTC")
 	query.Set("client_encoding", "UTF8")
+	// Unlike pgx's default, this mode works behind a pooler. It reads arguments in the same way.
+	query.Set("default_query_exec_mode", cmp.Or(query.Get("default_query_exec_mode"), "cache_describe"))
 	if !query.Has("connect_timeout") {
 		query.Set("connect_timeout", fmt.Sprint(dialect.ConnectTimeout.Seconds()))
 	}

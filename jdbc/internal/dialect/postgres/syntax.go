@@ -41,5 +41,10 @@ func (d Dialect) ProposedKeyIn(p *dialect.Params, t *schema.Table, _ int) string
 	return "(" + dialect.Join(dialect.ColumnNames(d, t, t.Key), ",", d.Proposed) + ") IN (" + unnest(p, t, t.Key) + ")"
 }
 
+// KeyIn implements [dialect.Syntax].
+func (d Dialect) KeyIn(p *dialect.Params, t *schema.Table, _ int, _ bool) string {
+	return "(" + strings.Join(dialect.ColumnNames(d, t, t.Key), ",") + ") IN (" + unnest(p, t, t.Key) + ")"
+}
+
 // Update implements [dialect.Syntax].
 func (d Dialect) Update(t *schema.Table) string { return "UPDATE " + dialect.TableName(d, t) }

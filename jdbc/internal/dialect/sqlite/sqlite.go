@@ -21,7 +21,7 @@ func (Dialect) Name() string { return "SQLite" }
 
 // Features implements [dialect.Dialect].
 func (Dialect) Features() dialect.Features {
-	return dialect.Features{MaxParams: 32766, RepeatsKeys: true, Embedded: true, NameType: "TEXT"}
+	return dialect.Features{MaxParams: 32766, Prepares: true, RepeatsKeys: true, Embedded: true, NameType: "TEXT"}
 }
 
 // Settings implements [dialect.Dialect].
