@@ -49,3 +49,6 @@ func (c Cell) JSON(raw []byte) { c.cell.JSON(raw) }
 
 // Value sets any value that database/sql takes. Maps, slices and structs go in as JSON.
 func (c Cell) Value(v any) { c.cell.Value(v) }
+
+// IsSet reports whether the cell has been given a value, which may be NULL.
+func (c Cell) IsSet() bool { return c.cell.IsSet() }

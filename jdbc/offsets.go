@@ -10,5 +10,5 @@ import (
 // that the group starts from its offsets in Kafka again. Stop its members first.
 // Of the options, only [OffsetTable] matters. To replay, also rewind the group.
 func ForgetOffsets(ctx context.Context, table *Table, group string, topics []string, options ...Option) error {
-	return offsets.Forget(ctx, table.pool, table.schema, newConfig(options).OffsetTable, group, topics)
+	return offsets.Forget(ctx, table.target.Pool, table.schema, newConfig(options).OffsetTable, group, topics)
 }

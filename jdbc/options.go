@@ -2,6 +2,7 @@ package jdbc
 
 import (
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/sluice/sluice/jdbc/internal/session"
@@ -12,7 +13,7 @@ import (
 type Option func(*writer.Config)
 
 func newConfig(options []Option) writer.Config {
-	c := writer.Config{BatchRows: 1000, BatchBytes: 2 << 20, BatchWait: 10 * time.Millisecond, Writers: 1, Silence: session.DefaultSilence, OnRetry: session.LogRetry}
+	c := writer.Config{BatchRows: 1000, BatchBytes: 2 << 20, BatchWait: 10 * time.Millisecond, Writers: 1, Silence: session.DefaultSilence}
 	for _, option := range options {
 		option(&c)
 	}
@@ -91,10 +92,16 @@ func SilenceTimeout(d time.Duration) Option {
 }
 
 // OnRetry calls fn, from any goroutine, with each transient error and the wait
-// before the next try. By default they go to the default slog logger.
+// before the next try. By default they are logged.
 func OnRetry(fn func(err error, wait time.Duration)) Option {
 	require(fn != nil, "OnRetry", "fn is nil")
 	return func(c *writer.Config) { c.OnRetry = fn }
+}
+
+// Logger is told of retries, changes of the table and ignored fields. The default is slog's.
+func Logger(log *slog.Logger) Option {
+	require(log != nil, "Logger", "log is nil")
+	return func(c *writer.Config) { c.Log = log }
 }
 
 // ExactlyOnce stores each record's offset in the transaction of its row, and

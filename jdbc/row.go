@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
 	"github.com/sluice/sluice/jdbc/internal/value"
+	"github.com/sluice/sluice/jdbc/internal/writer"
 )
 
 // A Row is the row that a writer's function fills for one item. It is valid
@@ -24,14 +25,15 @@ func (t *Table) NewRow() *Row { return &Row{table: t, values: value.NewRow(t.sch
 // Reset empties the row.
 func (r *Row) Reset() { r.values.Reset() }
 
-// Table returns the table that the row is for.
+// Table returns the table that the row is for, as it is now. After an ALTER TABLE it is a new
+// description, in which each column keeps its index.
 func (r *Row) Table() *Table { return r.table }
 
 // At returns the cell of the table's i-th column.
 func (r *Row) At(i int) Cell { return Cell{r.values.At(i)} }
 
-// Col returns the cell of the named column, in any letter case. A name that the
-// table lacks ends the run.
+// Col returns the cell of the named column, as [Table.Index] finds it. A name
+// that the table lacks ends the run.
 func (r *Row) Col(name string) Cell {
 	if i, ok := r.table.Index(name); ok {
 		return r.At(i)
@@ -46,6 +48,17 @@ func (r *Row) Delete() { r.values.Delete = true }
 
 // Skip makes the item write nothing. It counts as filtered.
 func (r *Row) Skip() { r.values.Skip = true }
+
+// Ignore notes that the item has a field which is left out. Once the row is stored, the
+// writer counts the field, and logs its name if that is new. A row notes up to 1,000.
+func (r *Row) Ignore(field string) {
+	if len(r.values.Ignored) < writer.MaxIgnoredNames {
+		r.values.Ignored = append(r.values.Ignored, field)
+	}
+}
+
+// SameKey reports whether r and another row of its table set the whole primary key to the same values.
+func (r *Row) SameKey(other *Row) bool { return r.values.SameKey(other.values) }
 
 // Err returns the first refusal, which is a [*ValueError] if it is a value's fault.
 func (r *Row) Err() error { return r.values.Err }

@@ -182,17 +182,19 @@ func TestSparseUpsertsMeanTheSameToTriggers(t *testing.T) {
 	}
 }
 
-// The writer is told of the trigger, or else it is hidden, as from a user without the privilege.
+// The writer is told of the trigger, or else it is created later.
 func TestSparseUpsertsWhoseKeysATriggerJoins(t *testing.T) {
 	for name, c := range map[string]struct{ tidy, spelling string }{
-		"seen": {"IF(NEW.id='robert','bob',NEW.id)", "robert"}, "hidden": {"LOWER(NEW.id)", "Bob"},
+		"seen": {"IF(NEW.id='robert','bob',NEW.id)", "robert"}, "later": {"LOWER(NEW.id)", "Bob"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachMySQL(t, func(t *testing.T, db *database) {
 				columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
-				create(t, db, declare(columns)+"id VARCHAR(20) PRIMARY KEY")
+				table := create(t, db, declare(columns)+"id VARCHAR(20) PRIMARY KEY")
 				db.Exec(t, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id="+c.tidy)
-				table := describe(t, db.DB)
+				if name == "seen" {
+					table = describe(t, db.DB)
+				}
 				apply(t, table, []string{"id=a0"}) // so that the rows are not all new
 				apply(t, table, append(patches(1, 60, "id=a%[1]d", columns), "id=bob c0=5", "id="+c.spelling+" c1=6"))
 				wantRows(t, db, "SELECT c0, c1 FROM t WHERE id='bob'", "5|6")
@@ -201,12 +203,11 @@ func TestSparseUpsertsWhoseKeysATriggerJoins(t *testing.T) {
 	}
 }
 
-func TestSparseUpsertsFindKeysThatAHiddenTriggerMoves(t *testing.T) {
+func TestSparseUpsertsFindKeysThatALaterTriggerMoves(t *testing.T) {
 	eachMySQL(t, func(t *testing.T, db *database) {
 		columns := slices.Repeat([][]string{{"INT", "1", "2"}}, 8)
-		create(t, db, declare(columns)+"id INT PRIMARY KEY, n INT")
+		table := create(t, db, declare(columns)+"id INT PRIMARY KEY, n INT")
 		db.Exec(t, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.id=NEW.id+1000")
-		table := describe(t, db.DB)
 		apply(t, table, numbered(60, "id=%d"))
 		apply(t, table, patches(1, 60, "id=%[1]d n=1", columns))
 		wantRows(t, db, "SELECT COUNT(n) FROM t", "60")

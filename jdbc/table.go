@@ -42,6 +42,7 @@ const (
 // A Column describes one column of a [Table]: its Name, its Type as the database
 // spells it, its Kind, its Precision, Scale and Length, and whether it is Nullable,
 // HasDefault, is Generated where a row leaves it out, or is Computed from others.
+// A column that is Dropped has left the table since an earlier description.
 type Column = schema.Definition
 
 // A Table is the description of a table at the time of [Describe]. Do not change it.
@@ -53,12 +54,12 @@ type Table struct {
 	Unique        [][]int // the other unique keys, without their expressions
 	Transactional bool    // whether it can roll back
 
-	pool   session.Pool
+	target *session.Target
 	schema *schema.Table
 }
 
-func newTable(pool session.Pool, s *schema.Table) *Table {
-	t := &Table{Name: s.Label, Dialect: Dialect(pool.Dialect.Name()), Key: s.Key, Unique: s.Unique, Transactional: s.Transactional, pool: pool, schema: s}
+func newTable(target *session.Target, s *schema.Table) *Table {
+	t := &Table{Name: s.Label, Dialect: Dialect(target.Pool.Dialect.Name()), Key: s.Key, Unique: s.Unique, Transactional: s.Transactional, target: target, schema: s}
 	for i := range s.Columns {
 		t.Columns = append(t.Columns, s.Columns[i].Definition)
 	}
@@ -76,9 +77,10 @@ func Describe(ctx context.Context, db *sql.DB, name string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newTable(pool, described), nil
+	return newTable(session.NewTarget(pool, described), described), nil
 }
 
-// Index returns the position of the column with this name, or else of the only
-// one that differs from it in letter case alone.
+// Index returns the position of the column with this name, or else of the only one
+// that differs from it in letter case, or else in underscores too: userId finds user_id.
+// A column keeps its position for a writer of this table, however the table is altered.
 func (t *Table) Index(name string) (int, bool) { return t.schema.Index(name) }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/ack"
+	"github.com/sluice/sluice/jdbc/internal/schema"
+	"github.com/sluice/sluice/jdbc/internal/session"
 	"github.com/sluice/sluice/jdbc/internal/structs"
 	"github.com/sluice/sluice/jdbc/internal/value"
 	"github.com/sluice/sluice/jdbc/internal/writer"
@@ -18,9 +20,9 @@ import (
 // A run holds two batches for each connection: one is filled while the other is
 // written, and it requests only the items that fit.
 type Writer[T any] struct {
-	config writer.Config
-	// prepare returns the table and the row function of a run.
-	prepare  func(context.Context) (*Table, func(*value.Row, T) error, error)
+	config   writer.Config
+	describe func(context.Context) (*session.Target, error)
+	bind     func(*schema.Table) (fill func(*value.Row, T) error, err error)
 	onBad    func(context.Context, *BadRecord[T]) error
 	counters *writer.Counters
 }
@@ -33,33 +35,37 @@ type Writer[T any] struct {
 // pointer is NULL. A field with no column is an error.
 func Into[T any](db *sql.DB, table string, options ...Option) *Writer[T] {
 	require(db != nil, "Into", "db is nil")
-	return newWriter(options, func(ctx context.Context) (*Table, func(*value.Row, T) error, error) {
+	return newWriter(options, structs.Filler[T], func(ctx context.Context) (*session.Target, error) {
 		t, err := Describe(ctx, db, table)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		fill, err := structs.Filler[T](t.schema)
-		return t, fill, err
+		return t.target, nil
 	})
 }
 
 // IntoFunc returns a writer that calls fill to make each item's row. The calls
 // of one run never overlap. An error makes the item a bad record, unless it is
-// marked with [Stop].
+// marked with [Stop]. When the table is altered, fill is called again for the items
+// that are not yet stored.
 func IntoFunc[T any](table *Table, fill func(*Row, T) error, options ...Option) *Writer[T] {
 	require(table != nil && table.schema != nil, "IntoFunc", "table must come from Describe")
 	require(fill != nil, "IntoFunc", "fill is nil")
-	return newWriter(options, func(context.Context) (*Table, func(*value.Row, T) error, error) {
+	bind := func(described *schema.Table) (func(*value.Row, T) error, error) {
 		row := &Row{table: table}
-		return table, func(values *value.Row, item T) error {
+		if described != table.schema {
+			row.table = newTable(table.target, described)
+		}
+		return func(values *value.Row, item T) error {
 			row.values = values
 			return fill(row, item)
 		}, nil
-	})
+	}
+	return newWriter(options, bind, func(context.Context) (*session.Target, error) { return table.target, nil })
 }
 
-func newWriter[T any](options []Option, prepare func(context.Context) (*Table, func(*value.Row, T) error, error)) *Writer[T] {
-	return &Writer[T]{config: newConfig(options), prepare: prepare, counters: new(writer.Counters)}
+func newWriter[T any](options []Option, bind func(*schema.Table) (func(*value.Row, T) error, error), describe func(context.Context) (*session.Target, error)) *Writer[T] {
+	return &Writer[T]{config: newConfig(options), describe: describe, bind: bind, counters: new(writer.Counters)}
 }
 
 // OnBadRecord returns a writer that gives each bad record to handler, and goes
@@ -110,7 +116,9 @@ func consume[E any](ctx context.Context, items reactive.Publisher[E], start func
 // Stats is a snapshot of a writer's work, summed over its runs.
 type Stats struct {
 	Rows       int64         // inserted or updated, and committed
-	Deleted    int64         // deletes committed, whether or not the row existed
+	Deleted    int64         // deletes committed that found their row
+	Unmatched  int64         // deletes committed that found none
+	Ignored    int64         // fields left out of committed rows; see [Row.Ignore]
 	Batches    int64         // transactions committed
 	Statements int64         // sent with rows, also in transactions that failed
 	Retries    int64         // transient errors
@@ -128,18 +136,21 @@ func (w *Writer[T]) Stats() Stats {
 	return Stats{
 		Rows: c.Rows.Load(), Deleted: c.Deleted.Load(), Batches: c.Batches.Load(), Retries: c.Retries.Load(),
 		Statements: c.Statements.Load(), BadRecords: c.BadRecords.Load(), Busy: time.Duration(c.Busy.Load()),
-		Held: held, Demand: demand, LastError: c.LastError(),
+		Unmatched: c.Unmatched.Load(), Ignored: c.Ignored.Load(), Held: held, Demand: demand, LastError: c.LastError(),
 	}
 }
 
+// IgnoredFields returns how often each field was left out, for the first 1,000 names.
+func (w *Writer[T]) IgnoredFields() map[string]int64 { return w.counters.IgnoredFields() }
+
 // newRun prepares a run, whose items may have tickets if acks is set.
 func (w *Writer[T]) newRun(ctx context.Context, acks bool) (*writer.Run[T], error) {
-	table, fill, err := w.prepare(ctx)
+	target, err := w.describe(ctx)
 	if err != nil {
 		return nil, orCancelled(ctx, err)
 	}
 	run, err := writer.New(ctx, writer.Job[T]{
-		Config: w.config, Pool: table.pool, Table: table.schema, Fill: fill, Counters: w.counters, Acks: acks, BadRecord: w.badRecord,
+		Config: w.config, Target: target, Bind: w.bind, Counters: w.counters, Acks: acks, BadRecord: w.badRecord,
 	})
 	return run, orCancelled(ctx, err)
 }

@@ -23,7 +23,7 @@ func ReadKeys(q Querier, t *schema.Table, query string, args ...any) error {
 			columns = &t.Unique[len(t.Unique)-1]
 		}
 		if i, ok := t.Index(column.String); ok {
-			*columns = append(*columns, i)
+			*columns, t.Indexes[key] = append(*columns, i), append(t.Indexes[key], i)
 		}
 	})
 }

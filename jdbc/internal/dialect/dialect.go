@@ -31,9 +31,14 @@ type Dialect interface {
 	Recognises(version string, ask func(query string) (string, error)) (bool, error)
 	// Describe fills in t, which has its name. It adds no column if there is no such table.
 	Describe(q Querier, t *schema.Table) error
+	// Unchanged reports whether t still describes its table. It is cheap enough for every
+	// transaction. Without triggers, it may overlook a trigger that has been created since.
+	Unchanged(q Querier, t *schema.Table, triggers bool) (bool, error)
 
 	// Classify says what an error means, if it is one of this database or its driver.
 	Classify(err error) (Verdict, bool)
+	// Culprits returns the columns of a key that an error calls a duplicate, or that it says have overflowed.
+	Culprits(err error, t *schema.Table) []int
 }
 
 // Syntax is the parts of statements that differ.

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/sluice/sluice/ack"
 	"github.com/sluice/sluice/jdbc/internal/dialect"
@@ -76,29 +77,35 @@ func (o *Store) Advance(ctx context.Context, p ack.Partition, from, to int64) er
 	})
 }
 
-// Move makes the offset changes of the session's transaction. If an earlier try
-// is in doubt and they turn out to be made, it reports the rows as stored.
-func (o *Store) Move(s *session.Session, moves ack.Moves, inDoubt bool) (stored bool, err error) {
-	for i, m := range moves {
+// Move makes the offset changes of the session's transaction, or returns [ack.ErrMoved].
+func (o *Store) Move(s *session.Session, moves ack.Moves) error {
+	for _, m := range moves {
 		moved, err := o.compareAndSet(s, m.Claim.Partition(), m.From, m.To)
 		if err != nil {
-			if dialects.ClassOf(err) == dialect.Rejected {
-				err = dialect.Stop(err) // no record's fault
-			}
-			return false, err
+			return err
 		}
-		if moved {
-			continue
+		if !moved {
+			return ack.ErrMoved
 		}
-		if inDoubt && i == 0 {
-			if stored, err := o.reached(s, moves); stored || err != nil {
-				return stored, err
-			}
-		}
-		m.Lost()
-		return false, ErrFenced
 	}
-	return false, nil
+	return nil
+}
+
+// Resolve follows a Move that failed.
+func (o *Store) Resolve(s *session.Session, moves ack.Moves, inDoubt bool) error {
+	return s.Transact(func() error {
+		if stored, err := o.reached(s, moves); stored && inDoubt || err != nil {
+			return err
+		}
+		for _, m := range moves {
+			if next, _, err := o.read(s, m.Claim.Partition()); err != nil {
+				return err
+			} else if next != m.From {
+				m.Lost()
+			}
+		}
+		return ErrFenced
+	})
 }
 
 func (o *Store) reached(s *session.Session, moves ack.Moves) (bool, error) {
@@ -112,7 +119,7 @@ func (o *Store) reached(s *session.Session, moves ack.Moves) (bool, error) {
 
 // Forget deletes the offsets of a group's topics.
 func Forget(ctx context.Context, pool session.Pool, beside *schema.Table, name, group string, topics []string) (err error) {
-	o := newStore(pool, beside, name, session.Retrier{Limit: dialect.ConnectTimeout, Notify: session.LogRetry})
+	o := newStore(pool, beside, name, session.Retrier{Limit: dialect.ConnectTimeout, Notify: session.LogRetry(slog.Default())})
 	if o.table, err = pool.Describe(ctx, o.table.Label); errors.Is(err, session.ErrNoTable) {
 		return nil
 	} else if err != nil {

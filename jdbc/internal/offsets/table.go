@@ -47,9 +47,6 @@ func newStore(pool session.Pool, beside *schema.Table, name string, r session.Re
 // break the guarantee, before a record is read.
 func Open(ctx context.Context, pool session.Pool, target *schema.Table, name string, r session.Retrier) (*Store, error) {
 	o := newStore(pool, target, name, r)
-	if err := checkDurable(target); err != nil {
-		return nil, err
-	}
 	return o, r.Do(ctx, func() error {
 		table, err := o.describeOrCreate(ctx)
 		if err != nil {
@@ -62,20 +59,21 @@ func Open(ctx context.Context, pool session.Pool, target *schema.Table, name str
 					ErrExactlyOnce, table.Label, column, offsetFormat)
 			}
 		}
-		if err := checkDurable(table); err != nil {
+		if err := CheckDurable(table); err != nil {
 			return err
 		}
 		return o.checkPrivileges(ctx)
 	})
 }
 
-func checkDurable(t *schema.Table) error {
+// CheckDurable refuses a table whose rows could part from their offsets.
+func CheckDurable(t *schema.Table) error {
 	switch {
 	case !t.Transactional:
 		return fmt.Errorf("%w: table %q cannot roll back: make it a transactional table (ALTER TABLE ... ENGINE=InnoDB), or deliver at least once",
 			ErrExactlyOnce, t.Label)
 	case t.Volatile:
-		return fmt.Errorf("%w: a crash would empty table %q: ALTER TABLE ... SET LOGGED, or deliver at least once", ErrExactlyOnce, t.Label)
+		return fmt.Errorf("%w: a crash would empty table %q, or a partition of it: ALTER TABLE ... SET LOGGED, or deliver at least once", ErrExactlyOnce, t.Label)
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 // seed is the same for all planners, so that a key always has one hash.
 var seed = maphash.MakeSeed()
 
-// hashKey returns a hash that all spellings of the row's primary key share.
-func (p *Planner) hashKey(row *value.Row) (hash uint64) {
+// Key returns a hash that all spellings of the row's primary key share.
+func (p *Planner) Key(row *value.Row) (hash uint64) {
 	for _, column := range p.table.Key {
 		v := row.Values[column]
 		switch v.Form {

@@ -57,7 +57,7 @@ func (p *Planner) Plan(row *value.Row) (planned Row, size int, err error) {
 		return Row{}, 0, fmt.Errorf("the row has %d bytes, and the server takes %d in a statement", size, p.table.MaxPacket)
 	}
 	if planned.Statement = p.last; p.last.Keyed {
-		planned.Key = p.hashKey(row)
+		planned.Key = p.Key(row)
 	}
 	return planned, size, nil
 }

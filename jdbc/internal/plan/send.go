@@ -20,6 +20,9 @@ type Sender struct {
 	Last    bool   // no batch will follow, so there is no call for statements that can be used again
 	Sending func() // is called before each statement
 
+	Regrouped bool  // the rows did not all share a statement, so a trigger could tell how they were sent
+	Deleted   int64 // rows that deletes found
+
 	binder  *binder
 	ordered bool
 }
@@ -60,6 +63,9 @@ func (s *Sender) sendStatement(cells *Cells, rows []Row) error {
 	args := bind(cells, rows)
 	s.Sending()
 	affected, err := s.Conn.Exec(key, func() string { return st.text(len(rows)) }, args)
+	if st.op == opDelete {
+		s.Deleted += affected
+	}
 	if st.op != opUpdate || affected > 0 || err != nil {
 		return err
 	}

@@ -44,6 +44,9 @@ type Statement struct {
 // Inserts reports whether to write a row of s twice would add two rows.
 func (s *Statement) Inserts() bool { return s.op == opInsert }
 
+// Sets reports whether the rows of s give a value for a column.
+func (s *Statement) Sets(column int) bool { return slices.Contains(s.columns, column) }
+
 // Deletes reports whether s removes rows.
 func (s *Statement) Deletes() bool { return s.op == opDelete }
 

@@ -55,6 +55,7 @@ func (e *Executor) Write(out *Sender, cells *Cells, rows []Row, inOrder bool) er
 	defer e.binder.forget()
 	b := Batch{Cells: cells, Rows: rows, Ordered: inOrder || e.options.Ordered}
 	b.Groups = group(rows, b.Ordered)
+	out.Regrouped = len(b.Groups) > 1
 	for i, strategy := range e.strategies {
 		if e.pauses[i] = max(e.pauses[i]-1, 0); e.pauses[i] > 0 {
 			continue

@@ -34,6 +34,7 @@ type Definition struct {
 	HasDefault bool
 	Generated  bool // the database makes up a value for a row that leaves it out
 	Computed   bool // derived from other columns, and cannot be set
+	Dropped    bool // it is no longer in the table, and only keeps the others' indexes as they were
 }
 
 // A Column is a definition, and what else decides how the column is written.

@@ -31,13 +31,20 @@ func Detect(ctx context.Context, db *sql.DB) (Pool, error) {
 }
 
 // Describe reads the description of a table, named as "table" or "schema.table".
-func (p Pool) Describe(ctx context.Context, name string) (*schema.Table, error) {
-	t := schema.NewTable(name)
-	if err := p.Use(ctx, func(s *Session) error { return p.Dialect.Describe(s, t) }); err != nil {
-		return nil, fmt.Errorf("jdbc: describe table %q: %w", name, err)
+func (p Pool) Describe(ctx context.Context, name string) (t *schema.Table, err error) {
+	err = p.Use(ctx, func(s *Session) (err error) {
+		t, err = p.describe(s, schema.NewTable(name))
+		return err
+	})
+	return t, err
+}
+
+func (p Pool) describe(s *Session, t *schema.Table) (*schema.Table, error) {
+	if err := p.Dialect.Describe(s, t); err != nil {
+		return nil, fmt.Errorf("jdbc: describe table %q: %w", t.Label, err)
 	}
 	if len(t.Columns) == 0 {
-		return nil, fmt.Errorf("%w: %q does not exist, or this user may not see it", ErrNoTable, name)
+		return nil, fmt.Errorf("%w: %q does not exist, or this user may not see it", ErrNoTable, t.Label)
 	}
 	for _, i := range t.Key {
 		c := &t.Columns[i]

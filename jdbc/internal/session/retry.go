@@ -53,7 +53,9 @@ func (r Retrier) Do(ctx context.Context, work func() error) error {
 	}
 }
 
-// LogRetry tells the default logger of a retry.
-func LogRetry(err error, pause time.Duration) {
-	slog.Warn("jdbc: the database failed; retrying", "error", err, "wait", pause.Round(time.Millisecond))
+// LogRetry returns a function that tells log of each retry.
+func LogRetry(log *slog.Logger) func(error, time.Duration) {
+	return func(err error, pause time.Duration) {
+		log.Warn("jdbc: the database failed; trying again", "error", err, "in", pause.Round(time.Millisecond))
+	}
 }

@@ -154,8 +154,12 @@ func (s *Session) call(exchange func() error) error {
 
 // Run executes a statement once, and returns the rows affected.
 func (s *Session) Run(query string, args ...any) (affected int64, err error) {
+	return s.run(s.watchdog.tag+query, args...)
+}
+
+func (s *Session) run(query string, args ...any) (affected int64, err error) {
 	err = s.call(func() (err error) {
-		affected, err = rowsAffected(s.conn.ExecContext(s.ctx, s.watchdog.tag+query, slices.Concat(s.leading, args)...))
+		affected, err = rowsAffected(s.conn.ExecContext(s.ctx, query, slices.Concat(s.leading, args)...))
 		return err
 	})
 	return affected, err

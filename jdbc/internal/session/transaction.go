@@ -25,7 +25,7 @@ func CommitError(err error) error {
 // because sql.Tx.Commit watches no context and prepares statements anew.
 func (s *Session) Transact(fn func() error) (err error) {
 	if !s.begun {
-		_, err = s.Run(s.settings.Begin)
+		_, err = s.run(s.settings.Begin) // with no tag, as a proxy may know it by its text
 		s.begun = err == nil && s.settings.BeginLasts
 	}
 	if err == nil {

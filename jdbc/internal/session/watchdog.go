@@ -23,6 +23,7 @@ const looksPerSilence = 3
 type watchdog struct {
 	tag       string        // the comment that starts the session's statements
 	exchanges atomic.Uint64 // counts their starts and ends, so it is odd during one
+	patience  atomic.Int64  // multiplies the silence that is allowed
 	cancel    context.CancelCauseFunc
 	running   sync.WaitGroup
 }
@@ -34,12 +35,15 @@ func (w *watchdog) start(outer context.Context, p Pool, settings dialect.Setting
 	w.cancel = cancel
 	w.running.Go(func() {
 		if w.awaitSilence(ctx, p, settings.AtWork) {
-			w.cancel(fmt.Errorf("%w for %v, with no sign that the server is working on the statement", dialect.ErrSilent, p.Silence))
+			w.cancel(fmt.Errorf("%w for %v, with no sign that the server is working on the statement", dialect.ErrSilent, p.Silence*time.Duration(max(w.patience.Load(), 1))))
 			w.ask(outer, p, settings.Abandon)
 		}
 	})
 	return ctx
 }
+
+// Allow lets the connection be silent for so many times as long as its pool does.
+func (s *Session) Allow(times int) { s.watchdog.patience.Store(int64(times)) }
 
 func (w *watchdog) stop() {
 	if w.cancel != nil {
@@ -52,7 +56,7 @@ func (w *watchdog) stop() {
 func (w *watchdog) awaitSilence(ctx context.Context, p Pool, atWork string) bool {
 	ticker := time.NewTicker(p.Silence / looksPerSilence)
 	defer ticker.Stop()
-	for last, misses := uint64(0), 0; misses < looksPerSilence; {
+	for last, misses := uint64(0), 0; misses < looksPerSilence*int(max(w.patience.Load(), 1)); {
 		select {
 		case <-ctx.Done():
 			return false

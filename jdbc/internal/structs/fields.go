@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sluice/sluice/jdbc/internal/schema"
 )
 
 // No type parameter can list a struct's fields, so this file reflects. It does
@@ -77,5 +79,5 @@ func fieldsOf(t reflect.Type) ([]field, error) {
 
 // matches lets the field UserID stand for the column user_id.
 func (f field) matches(column string) bool {
-	return strings.EqualFold(f.name, column) || !f.tagged && strings.EqualFold(f.name, strings.ReplaceAll(column, "_", ""))
+	return strings.EqualFold(f.name, column) || !f.tagged && schema.Alike(f.name, column)
 }

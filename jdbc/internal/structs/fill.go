@@ -34,11 +34,8 @@ func Filler[T any](table *schema.Table) (func(*value.Row, T) error, error) {
 	var steps []step
 	for _, f := range fields {
 		column, ok := table.Index(f.name)
-		if !ok {
-			column, ok = schema.OnlyMatch(table.Columns, func(c schema.Column) bool { return f.matches(c.Name) })
-		}
 		switch {
-		case !ok:
+		case !ok || !f.matches(table.Columns[column].Name):
 			return nil, fmt.Errorf("jdbc: table %q has no column for %s of %v: tag the field `db:\"column\"`, or `db:\"-\"` to leave it out",
 				table.Label, f.name, record)
 		case slices.ContainsFunc(steps, func(s step) bool { return s.column == column }):

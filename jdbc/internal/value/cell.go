@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sluice/sluice/jdbc/internal/dialect"
 	"github.com/sluice/sluice/jdbc/internal/literal"
 	"github.com/sluice/sluice/jdbc/internal/schema"
 )
@@ -198,13 +199,16 @@ func (c Cell) marshal(v any) {
 }
 
 func (c Cell) set(v Value) {
-	if c.value.Form != FormUnset || c.column.Computed {
+	if c.value.Form != FormUnset || c.column.Computed || c.column.Dropped {
 		c.refuseSetting()
 	}
 	*c.value = v
 }
 
 func (c Cell) refuseSetting() {
+	if c.column.Dropped {
+		c.Fail(dialect.Stop(fmt.Errorf("table %q no longer has the column %q", c.row.Table.Label, c.column.Name)))
+	}
 	if c.column.Computed {
 		c.refuse(errors.New("is computed by the database, and cannot be set"))
 	}
@@ -220,11 +224,17 @@ func (c Cell) setAppended(form Form, grown []byte) {
 
 func (c Cell) refuse(cause error) { c.row.Fail(&Error{&c.column.Definition, cause}) }
 
-func (c Cell) refuseValue(s, why string) { c.refuse(errors.New(literal.Excerpt(s) + " " + why)) }
+func (c Cell) refuseValue(s, why string) {
+	c.row.RefusedBytes += len(s)
+	c.refuse(errors.New(literal.Excerpt(s) + " " + why))
+}
 
 func (c Cell) refuseInexact(s, why string) {
 	c.refuse(fmt.Errorf("%s %w: %s", literal.Excerpt(s), ErrInexact, why))
 }
+
+// IsSet reports whether the cell has a value, which may be NULL.
+func (c Cell) IsSet() bool { return c.value.Form > FormDefault }
 
 // Fail refuses the whole row.
 func (c Cell) Fail(err error) { c.row.Fail(err) }

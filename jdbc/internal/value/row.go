@@ -1,8 +1,10 @@
 package value
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sluice/sluice/jdbc/internal/schema"
 )
@@ -16,6 +18,9 @@ type Row struct {
 	Delete bool
 	Skip   bool
 	Err    error // the first refusal
+
+	RefusedBytes int      // of the values that are not in Text, as they did not fit
+	Ignored      []string // the names of fields that were left out
 }
 
 // NewRow returns an empty row of a table.
@@ -25,6 +30,7 @@ func NewRow(t *schema.Table) *Row { return &Row{Table: t, Values: make([]Value, 
 func (r *Row) Reset() {
 	clear(r.Values)
 	r.Text, r.Delete, r.Skip, r.Err = r.Text[:0], false, false, nil
+	r.RefusedBytes, r.Ignored = 0, r.Ignored[:0]
 }
 
 // At returns the cell of the table's i-th column.
@@ -32,6 +38,27 @@ func (r *Row) At(i int) Cell { return Cell{r, &r.Table.Columns[i], &r.Values[i]}
 
 // Nowhere returns a cell that belongs to no column.
 func (r *Row) Nowhere() Cell { return Cell{r, &schema.Column{}, &Value{}} }
+
+// HasKey reports whether the table has a primary key, and the row sets all of it.
+func (r *Row) HasKey() bool {
+	return len(r.Table.Key) > 0 && !slices.ContainsFunc(r.Table.Key, func(column int) bool { return !r.At(column).IsSet() })
+}
+
+// SameKey reports whether two rows of one table set the whole primary key to the same values.
+func (r *Row) SameKey(other *Row) bool {
+	return r.HasKey() && !slices.ContainsFunc(r.Table.Key, func(column int) bool {
+		switch own, its := r.Values[column], other.Values[column]; {
+		case own.Form != its.Form:
+			return true
+		case own.Form < FormText:
+			return own.Bits != its.Bits
+		case r.Table.Columns[column].Kind == schema.Other && !r.Table.Columns[column].Opaque: // a UUID
+			return !bytes.EqualFold(own.In(r.Text), its.In(other.Text))
+		default:
+			return !bytes.Equal(own.In(r.Text), its.In(other.Text))
+		}
+	})
+}
 
 // Fail refuses the row, unless it has been refused before.
 func (r *Row) Fail(err error) {

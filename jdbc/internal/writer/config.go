@@ -7,6 +7,8 @@
 package writer
 
 import (
+	"cmp"
+	"log/slog"
 	"time"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
@@ -26,20 +28,33 @@ type Config struct {
 	OffsetTable string
 	RetryFor    time.Duration
 	Silence     time.Duration
+	Log         *slog.Logger // nil for the default
 	OnRetry     func(error, time.Duration)
 }
 
 // fit tightens the configuration to what the table needs.
 func (c *Config) fit(d dialect.Dialect, t *schema.Table) {
 	c.BatchBytes = min(c.BatchBytes, t.MaxPacket/2)
-	c.Ordered = c.Ordered || t.Recursive || t.Triggered || t.View || !t.Transactional || t.OpaqueKey()
-	// A row may refer to one with another key, or take over its unique value, so
-	// routing rows by key could refuse one that is good in its place.
-	dependent := t.Recursive || t.OpaqueKey() || len(t.Key) > 0 && t.KeysCanClash() && !c.InsertOnly
-	if d.Features().Embedded || dependent && !c.ByPartition || c.ByPartition && !t.Transactional {
+	if d.Features().Embedded || c.dependent(t) && !c.ByPartition || c.ByPartition && !t.Transactional {
 		c.Writers = 1
 	}
 }
+
+// dependent reports whether a row may refer to one with another key, or take over its
+// unique value. To route rows by key could then refuse one that is good in its place.
+func (c *Config) dependent(t *schema.Table) bool {
+	return t.Recursive || t.OpaqueKey() || len(t.Key) > 0 && t.KeysCanClash() && !c.InsertOnly
+}
+
+// optionsFor keeps the stream's order wherever to group rows could change what is stored.
+func (c *Config) optionsFor(t *schema.Table) plan.Options {
+	options := c.Options
+	options.Ordered = c.Ordered || t.Recursive || t.Triggered || t.View || !t.Transactional || t.OpaqueKey()
+	return options
+}
+
+// Logger returns where to log.
+func (c *Config) Logger() *slog.Logger { return cmp.Or(c.Log, slog.Default()) }
 
 // heldBatches returns how many batches of rows a run may hold. A source delivers
 // one partition at a time, so writers that own partitions need more to stay busy.

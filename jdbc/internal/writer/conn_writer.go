@@ -30,18 +30,21 @@ type connWriter[T any] struct {
 
 	session  *session.Session
 	executor *plan.Executor
+	planned  *converter[T] // whose description the executor and the session's statements go by
+	limit    limit
+	patience int // how many times the usual its connection may be silent
 	failed   bool
 }
 
 // filling returns the open batch. The caller holds the run's lock.
-func (w *connWriter[T]) filling() *batch[T] {
+func (w *connWriter[T]) filling(c *converter[T]) *batch[T] {
 	if w.open == nil {
 		if n := len(w.spare); n > 0 {
 			w.open, w.spare = w.spare[n-1], w.spare[:n-1]
 		} else {
 			w.open = new(batch[T])
 		}
-		w.open.since = time.Now()
+		w.open.converter, w.open.since = c, time.Now()
 		w.wake.notify()
 	}
 	return w.open
@@ -110,7 +113,7 @@ func (w *connWriter[T]) work() {
 // only discards, so that no row overtakes one with its key.
 func (w *connWriter[T]) settle(b *batch[T]) {
 	r := w.run
-	t := transfer[T]{connWriter: w, cells: &b.cells, rest: b.part}
+	t := transfer[T]{connWriter: w, converter: b.converter, cells: &b.cells, rest: b.part}
 	if !w.failed {
 		done := b.items[0].Working()
 		err := reactive.Try(t.storeAll)
@@ -157,6 +160,6 @@ func (w *connWriter[T]) disconnect() {
 
 // poolIsTight reports whether others might wait for a connection that the writers keep.
 func (w *connWriter[T]) poolIsTight() bool {
-	limit := w.run.Pool.DB.Stats().MaxOpenConnections
+	limit := w.run.pool.DB.Stats().MaxOpenConnections
 	return limit > 0 && limit <= 2*len(w.run.writers)
 }

@@ -3,33 +3,23 @@ package writer
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sluice/sluice/ack"
-	"github.com/sluice/sluice/jdbc/internal/dialect"
-	"github.com/sluice/sluice/jdbc/internal/plan"
-	"github.com/sluice/sluice/jdbc/internal/value"
 	"github.com/sluice/sluice/reactive"
 )
 
 // The intake turns items into rows, and routes them to the writers.
 type intake[T any] struct {
-	// With exactly once, the supervisor also admits items: those that were
-	// parked until an earlier record finished elsewhere.
-	admitting sync.Mutex
-	order     *ack.Order[T]
-	released  []ack.Envelope[T]
+	// Upstream's goroutine converts most items. With exactly once the supervisor admits those
+	// that were parked, and after a change of the table each writer converts its own again.
+	converting sync.Mutex
+	converter  atomic.Pointer[converter[T]] // changes under converting
+	order      *ack.Order[T]
+	released   []ack.Envelope[T]
 
-	planner *plan.Planner
-	drafts  []draft // for the copies of one record
 	single  [1]ack.Envelope[T]
 	arrived bool // an item has used up demand, which the window is yet to learn
-}
-
-// A draft is a row that is not yet in a batch.
-type draft struct {
-	plan.Row // with no statement if it is skipped
-	values   *value.Row
-	size     int
 }
 
 var (
@@ -40,10 +30,8 @@ var (
 
 // Receive takes the next item.
 func (r *Run[T]) Receive(e ack.Envelope[T]) {
-	if r.order != nil {
-		r.admitting.Lock()
-		defer r.admitting.Unlock()
-	}
+	r.converting.Lock()
+	defer r.converting.Unlock()
 	r.arrived = true
 	switch store := e.Claim().Store(); {
 	case r.closed.Load():
@@ -87,8 +75,8 @@ func (r *Run[T]) admitReady() int {
 	if r.order == nil {
 		return 0
 	}
-	r.admitting.Lock()
-	defer r.admitting.Unlock()
+	r.converting.Lock()
+	defer r.converting.Unlock()
 	r.released = r.order.Ready(r.released[:0])
 	r.admitReleased()
 	return r.order.Parked()
@@ -96,105 +84,77 @@ func (r *Run[T]) admitReady() int {
 
 func (r *Run[T]) discardParked() {
 	if r.order != nil {
-		r.admitting.Lock()
-		defer r.admitting.Unlock()
+		r.converting.Lock()
+		defer r.converting.Unlock()
 		r.order.Discard(ReasonOf(r.ctx))
 	}
 }
 
 func (r *Run[T]) admitReleased() {
 	for rest := r.released; len(rest) > 0; {
-		n := recordEnd(rest, 0)
+		n := r.recordEnd(rest, 0)
 		r.admit(rest[:n])
 		rest = rest[n:]
 	}
 	clear(r.released)
 }
 
-// recordEnd returns the index after the copies of the record at i.
-func recordEnd[T any](items []ack.Envelope[T], i int) int {
-	for i++; i < len(items) && items[i].SameRecord(items[i-1].Ticket); i++ {
+// recordEnd returns the index after the items from i on that must be stored together.
+// With exactly once those are all copies of a record, as its offset can be stored only once.
+func (r *Run[T]) recordEnd(items []ack.Envelope[T], i int) int {
+	for i++; r.order != nil && i < len(items) && items[i].SameRecord(items[i-1].Ticket); i++ {
 	}
 	return i
 }
 
-// admit puts all copies of one record into one batch, or none of them: their
-// offset can only be stored once.
+// admit puts the rows of one record into one batch.
 func (r *Run[T]) admit(copies []ack.Envelope[T]) {
-	for len(r.drafts) < len(copies) {
-		row := value.NewRow(r.Table)
-		row.Round = r.Config.Round
-		r.drafts = append(r.drafts, draft{values: row})
-	}
-	drafts := r.drafts[:len(copies)]
-	for i := 0; i < len(copies) && !r.closed.Load(); i++ {
-		if cause := r.draft(&drafts[i], copies[i].Value); cause != nil {
-			err := r.reject(copies, i, cause)
-			if err == nil {
-				return
-			}
-			r.close(&r.intakeErr, err)
+	c := r.converter.Load()
+	if !r.closed.Load() {
+		if drafts := c.convert(copies); r.enqueue(c, copies, drafts) {
+			r.discardSkipped(copies, drafts)
+			return
 		}
 	}
-	if !r.enqueue(copies, drafts) {
-		r.Discard.Items(copies, ReasonOf(r.ctx))
-		return
-	}
+	r.Discard.Items(copies, ReasonOf(r.ctx))
+}
+
+func (r *Run[T]) discardSkipped(copies []ack.Envelope[T], drafts []draft) {
 	for i := range drafts {
-		if drafts[i].Statement == nil {
+		if drafts[i].size == 0 {
 			r.Discard.Item(copies[i], reactive.Filtered)
 		}
 	}
 }
 
-func (r *Run[T]) draft(d *draft, item T) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = dialect.Stop(reactive.Recovered(p))
-		}
-	}()
-	d.values.Reset()
-	d.Statement, d.size = nil, 0
-	if err := r.Fill(d.values, item); err != nil || d.values.Skip {
-		return err
-	}
-	if d.values.Err != nil {
-		return d.values.Err
-	}
-	d.Row, d.size, err = r.planner.Plan(d.values)
-	return err
-}
-
 // enqueue reports false if the run is closed.
-func (r *Run[T]) enqueue(copies []ack.Envelope[T], drafts []draft) bool {
+func (r *Run[T]) enqueue(c *converter[T], copies []ack.Envelope[T], drafts []draft) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.countArrival()
 	if r.closed.Load() {
 		return false
 	}
-	size := 0
+	rows, size := 0, 0
 	for i := range drafts {
-		size += drafts[i].size
-	}
-	if size == 0 {
-		return true // all are skipped
-	}
-	w := r.writerFor(copies[0].Claim(), &drafts[0])
-	if w.open != nil && (w.open.bytes+size > r.Config.BatchBytes || len(w.open.rows)+len(drafts) > r.Config.BatchRows) {
-		w.seal()
-	}
-	for i := range drafts {
-		if d := &drafts[i]; d.Statement != nil {
-			w.filling().add(copies[i], d)
-			w.added++
-			r.hold(d.size)
+		if d := &drafts[i]; d.size > 0 {
+			rows, size = rows+1, size+d.size
 		}
 	}
-	if r.owner != nil {
+	if rows == 0 {
+		return true
+	}
+	w := r.writerFor(copies[0].Claim(), &drafts[0])
+	if b := w.open; b != nil && (b.converter != c || b.bytes+size > r.Config.BatchBytes || len(b.rows)+rows > r.Config.BatchRows) {
+		w.seal()
+	}
+	b := w.filling(c)
+	b.add(copies, drafts)
+	r.hold(rows, size)
+	if w.added += int64(rows); r.owner != nil {
 		r.owner.until = w.added
 	}
-	if w.open != nil && (w.open.bytes >= r.Config.BatchBytes || len(w.open.rows) >= r.Config.BatchRows) {
+	if b.bytes >= r.Config.BatchBytes || len(b.rows) >= r.Config.BatchRows {
 		w.seal()
 	}
 	return true

@@ -45,14 +45,18 @@ func (r *Run[T]) writerFor(claim *ack.Claim, d *draft) *connWriter[T] {
 		}
 		r.owner.lastRouted = r.routed
 		return r.owner.writer
-	case d.Statement != nil && d.Statement.Keyed:
-		return r.writers[d.Key%uint64(len(r.writers))]
+	case d.keyed:
+		return r.writerOfKey(d.Key)
 	}
 	if r.turn == nil || r.turn.open == nil {
 		r.turn = slices.MinFunc(r.writers, func(a, b *connWriter[T]) int { return cmp.Compare(a.added-a.settled, b.added-b.settled) })
 	}
 	return r.turn
 }
+
+func (r *Run[T]) routesByKey() bool { return len(r.writers) > 1 && !r.Config.ByPartition }
+
+func (r *Run[T]) writerOfKey(key uint64) *connWriter[T] { return r.writers[key%uint64(len(r.writers))] }
 
 // ownerOf also forgets the partitions that have had no row of late.
 func (r *Run[T]) ownerOf(claim *ack.Claim) *owner[T] {

@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice/sluice/ack"
-	"github.com/sluice/sluice/jdbc/internal/dialect"
 	"github.com/sluice/sluice/jdbc/internal/offsets"
-	"github.com/sluice/sluice/jdbc/internal/plan"
 	"github.com/sluice/sluice/jdbc/internal/schema"
 	"github.com/sluice/sluice/jdbc/internal/session"
 	"github.com/sluice/sluice/jdbc/internal/value"
@@ -22,9 +20,8 @@ import (
 // A Job is what a run is to do.
 type Job[T any] struct {
 	Config   Config
-	Pool     session.Pool
-	Table    *schema.Table
-	Fill     func(*value.Row, T) error
+	Target   *session.Target
+	Bind     func(*schema.Table) (fill func(*value.Row, T) error, err error) // returns the row function for a description
 	Counters *Counters
 	Acks     bool // its items may have tickets
 
@@ -44,6 +41,7 @@ type Run[T any] struct {
 
 	ctx     context.Context
 	scope   *reactive.Scope
+	pool    session.Pool
 	offsets *offsets.Store // nil unless exactly once
 	writers []*connWriter[T]
 	turns   turns
@@ -62,24 +60,37 @@ type Run[T any] struct {
 }
 
 // New prepares a run, and with exactly once its offset table.
-func New[T any](ctx context.Context, job Job[T]) (_ *Run[T], err error) {
-	r := &Run[T]{Job: job, scope: new(reactive.Scope), ended: make(signal, 1)}
-	c, d := &r.Config, r.Pool.Dialect
-	r.Pool.Silence = c.Silence
-	c.fit(d, r.Table)
+func New[T any](ctx context.Context, job Job[T]) (*Run[T], error) {
+	r := &Run[T]{Job: job, pool: job.Target.Pool, scope: new(reactive.Scope), ended: make(signal, 1)}
+	c := &r.Config
+	r.pool.Silence = c.Silence
+	if c.ExactlyOnce { // which must not be refused by an old description
+		err := r.retrier().Do(ctx, func() error {
+			return r.pool.Use(ctx, func(s *session.Session) error { return r.Target.Check(s, r.Target.Latest(), false) })
+		})
+		if err != nil && !errors.Is(err, session.ErrStale) {
+			return nil, err
+		}
+	}
+	table := r.Target.Latest()
+	c.fit(r.pool.Dialect, table)
+	converter, err := r.newConverter(table)
+	if err != nil {
+		return nil, err
+	}
+	r.converter.Store(converter)
 	if c.ExactlyOnce {
-		if r.offsets, err = offsets.Open(ctx, r.Pool, r.Table, c.OffsetTable, r.retrier()); err != nil {
+		if r.offsets, err = offsets.Open(ctx, r.pool, table, c.OffsetTable, r.retrier()); err != nil {
 			return nil, err
 		}
 		ctx = ack.WithStore(ctx, r.offsets)
 		r.order = ack.NewOrder[T]()
 	}
-	r.planner = plan.NewPlanner(d, r.Table, c.Options)
 	r.maxRows = int(min(int64(c.heldBatches())*int64(c.BatchRows), math.MaxInt32/2))
 	r.maxBytes = int(min(2*int64(c.Writers)*int64(c.BatchBytes), math.MaxInt32/2))
 	r.changed = make(signal, 1)
 	for range c.Writers {
-		r.writers = append(r.writers, &connWriter[T]{run: r, wake: make(signal, 1), executor: plan.NewExecutor(d, r.Table, c.Options)})
+		r.writers = append(r.writers, &connWriter[T]{run: r, wake: make(signal, 1), patience: 1})
 	}
 	if r.Acks {
 		ctx = ack.Promise(ctx)
@@ -95,7 +106,11 @@ func (r *Run[T]) retrier() session.Retrier {
 	return session.Retrier{Limit: r.Config.RetryFor, Notify: func(err error, wait time.Duration) {
 		r.Counters.Retries.Add(1)
 		r.Counters.lastError.Store(&err)
-		r.Config.OnRetry(err, wait)
+		if r.Config.OnRetry != nil {
+			r.Config.OnRetry(err, wait)
+		} else {
+			session.LogRetry(r.Config.Logger())(err, wait)
+		}
 	}}
 }
 
@@ -206,7 +221,7 @@ func (r *Run[T]) StuckOn() string {
 	if longest < time.Second {
 		return ""
 	}
-	why := fmt.Sprintf("a batch for table %s has waited %d s for the database, with %d rows held", r.Table.Label, int(longest.Seconds()), r.rows)
+	why := fmt.Sprintf("a batch for table %s has waited %d s for the database, with %d rows held", r.Target.Latest().Label, int(longest.Seconds()), r.rows)
 	if err := r.Counters.lastError.Load(); err != nil {
 		why += "; retrying after: " + (*err).Error()
 	}
@@ -239,31 +254,4 @@ func (r *Run[T]) Wait() error {
 		return err
 	}
 	return errors.Join(err, cleanUp)
-}
-
-// reject gives up the copies of one record as bad, because of the one at index.
-// If it returns an error, they are still the caller's.
-func (r *Run[T]) reject(copies []ack.Envelope[T], index int, cause error) error {
-	e := copies[index]
-	if dialect.IsStop(cause) {
-		return e.Blame(cause)
-	}
-	r.Counters.BadRecords.Add(1)
-	handle, bad := r.BadRecord(e, cause)
-	if handle == nil {
-		if err := e.Reject(bad); err != nil {
-			return err
-		}
-	} else {
-		defer e.Working()()
-		r.handling.Lock()
-		defer r.handling.Unlock()
-		if err := reactive.Try(func() error { return handle(r.ctx) }); errors.Is(err, bad) {
-			return e.Blame(err)
-		} else if err != nil {
-			return e.Blame(fmt.Errorf("%w; its handler failed too: %w", bad, err))
-		}
-	}
-	ack.All(copies)
-	return nil
 }

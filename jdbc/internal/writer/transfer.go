@@ -3,8 +3,6 @@ package writer
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/sluice/sluice/ack"
 	"github.com/sluice/sluice/jdbc/internal/dialect"
@@ -15,81 +13,125 @@ import (
 	"github.com/sluice/sluice/reactive"
 )
 
-// A transfer gets one batch into the table: through outages, and around bad records.
+// A transfer gets one batch into the table: through outages, around bad records,
+// and across changes of the table.
 type transfer[T any] struct {
 	*connWriter[T]
-	cells *plan.Cells
-	rest  part[T] // not yet stored, rejected or dropped
+	converter *converter[T] // that made the rows
+	cells     *plan.Cells
+	rest      part[T] // not yet stored, rejected or dropped
+	result    error   // of a row after those, at which the run ends
+
+	doubt    error // of a COMMIT that may have taken effect
+	doubtful int   // the rows at the start of rest that it was for
+	deleted  int64 // rows that the deletes before the latest COMMIT found
 }
 
-// storeAll commits the rows in order. When the database rejects a transaction,
-// it tries the first half, and so on, until the bad record is alone.
-func (t *transfer[T]) storeAll() error {
-	r := t.run
-	suspects, good := 0, 0 // the rows that hold a failure, and those stored since the last bad record
-	for size := len(t.rest.rows); ; {
-		if t.dropFenced(); len(t.rest.rows) == 0 {
-			return nil
-		}
-		n := t.cut(size)
-		err := t.store(t.rest.slice(0, n))
-		switch {
-		case err == nil:
-			ack.All(t.rest.items[:n])
-			suspects, good = suspects-n, good+n
-			if suspects > 0 {
-				size = (suspects + 1) / 2
-			} else {
-				size = 2 * n
-			}
-		case errors.Is(err, offsets.ErrFenced):
-			continue
-		case r.ctx.Err() != nil:
-			return r.ctx.Err()
-		case !dialects.ClassOf(err).OfOneRow():
-			return fmt.Errorf("jdbc: write to table %q: %w", r.Table.Label, dialects.Classify(err).Explain(err))
-		case n > t.cut(1):
-			suspects, size = n, n/2
-			continue
-		case dialects.ClassOf(err) == dialect.Unready:
-			return t.rest.items[0].Blame(dialects.Classify(err).Explain(err))
-		default:
-			if err := r.reject(t.rest.items[:n], 0, dialects.Classify(err).Explain(err)); err != nil {
-				return err
-			}
-			suspects, good, size = 0, 0, max(good, 1) // the next may be as far off
-		}
-		t.rest = t.rest.slice(n, len(t.rest.rows))
+// A search finds a bad record by halves.
+type search struct {
+	size     int // of the next transaction
+	suspects int // rows that hold a failure
+	good     int // rows stored since the last bad record
+}
+
+func (s *search) stored(n int) {
+	if s.suspects, s.good, s.size = s.suspects-n, s.good+n, 2*n; s.suspects > 0 {
+		s.size = (s.suspects + 1) / 2
 	}
 }
+
+func (s *search) failed(n int) { s.suspects, s.size = n, n/2 }
+
+// found expects the next bad record to be as far off as this one was.
+func (s *search) found() { *s = search{size: max(s.good, 1)} }
+
+// storeAll settles the rows in order.
+func (t *transfer[T]) storeAll() error {
+	r, s := t.run, search{size: len(t.rest.rows)}
+	for t.dropFenced(); len(t.rest.rows) > 0; t.dropFenced() {
+		var err error
+		switch {
+		case t.converter.table != r.Target.Latest():
+			if err = t.reconvert(); err != nil {
+				err = t.failure(err)
+			}
+		case t.rest.anyRefused():
+			if err = t.checkTable(); err == nil {
+				t.rejectRefused()
+			}
+		default:
+			err = t.storeNext(&s)
+		}
+		switch {
+		case err == nil, errors.Is(err, session.ErrStale), errors.Is(err, offsets.ErrFenced):
+		case r.ctx.Err() != nil:
+			return r.ctx.Err()
+		default:
+			return err
+		}
+	}
+	return t.result
+}
+
+// storeNext makes one transaction. If the database rejects it, the next has half
+// of its rows, and so on until the bad record is alone.
+func (t *transfer[T]) storeNext(s *search) error {
+	p := t.rest.upTo(t.cut(t.limit.cap(s.size)))
+	n := len(p.rows)
+	switch err := t.store(p); {
+	case err == nil:
+		ack.All(p.items)
+		s.stored(n)
+		t.limit.stored(n)
+	case errors.Is(err, errTooMany):
+		t.limit.failed(n)
+		return nil
+	case errors.Is(err, session.ErrStale), errors.Is(err, offsets.ErrFenced), t.run.ctx.Err() != nil:
+		return err
+	case dialect.IsStop(err):
+		return t.failure(err)
+	case dialects.ClassOf(err).OfOneRow() && !t.isOneRecord(p):
+		s.failed(n)
+		return nil
+	default:
+		if err := t.giveUp(p, err); err != nil {
+			return err
+		}
+		s.found()
+	}
+	t.rest, t.doubtful = t.rest.from(n), max(t.doubtful-n, 0)
+	return nil
+}
+
+// giveUp rejects p or ends the run, unless err came of a change to the table.
+func (t *transfer[T]) giveUp(p part[T], err error) error {
+	checkErr := t.checkTable()
+	switch verdict := dialects.Classify(err); {
+	case !verdict.Class.OfOneRow() && !errors.Is(checkErr, session.ErrStale):
+		return t.failure(verdict.Explain(err))
+	case checkErr != nil:
+		return checkErr
+	}
+	return t.rejectAlone(p, err)
+}
+
+func (t *transfer[T]) failure(err error) error {
+	return fmt.Errorf("jdbc: write to table %q: %w", t.converter.table.Label, err)
+}
+
+func (t *transfer[T]) isOneRecord(p part[T]) bool { return t.run.recordEnd(p.items, 0) == len(p.items) }
 
 // cut returns how many of the remaining rows go into the next transaction:
 // about size, and with exactly once never a part of a record.
 func (t *transfer[T]) cut(size int) int {
 	n := min(size, len(t.rest.rows))
-	if !t.run.Table.Transactional && hasInserts(t.rest.rows[:n]) {
+	if !t.converter.table.Transactional && t.rest.upTo(n).anyInserts() {
 		return 1 // a statement that fails halfway would leave rows to be inserted twice
 	}
-	if t.run.offsets == nil {
-		return n
-	}
-	for n > 0 && recordEnd(t.rest.items, n-1) > n {
+	for n > 0 && t.run.recordEnd(t.rest.items, n-1) > n {
 		n--
 	}
-	return max(n, recordEnd(t.rest.items, 0))
-}
-
-func hasInserts(rows []plan.Row) bool {
-	return slices.ContainsFunc(rows, func(row plan.Row) bool { return row.Statement.Inserts() })
-}
-
-func (p part[T]) anyFenced() bool {
-	for i := range p.items {
-		if p.items[i].Fenced() {
-			return true
-		}
-	}
-	return false
+	return max(n, t.run.recordEnd(t.rest.items, 0))
 }
 
 // dropFenced leaves out the rows that the next owner of their partition will read again.
@@ -97,112 +139,18 @@ func (t *transfer[T]) dropFenced() {
 	if !t.rest.anyFenced() {
 		return
 	}
-	kept := t.rest.slice(0, 0)
-	for i, item := range t.rest.items {
-		if item.Fenced() {
-			if err := item.GivenUp(); err != nil {
-				t.run.givenUp.CompareAndSwap(nil, &err)
-			}
-			t.run.Discard.Item(item, reactive.Cancelled)
-		} else {
-			kept = part[T]{append(kept.items, item), append(kept.rows, t.rest.rows[i])}
+	t.rest = t.rest.keep(func(i int) bool {
+		fenced := t.rest.items[i].Fenced()
+		if fenced {
+			t.drop(t.rest.items[i : i+1])
 		}
-	}
-	t.rest = kept
-}
-
-// store commits p in one transaction, retrying through transient errors.
-func (t *transfer[T]) store(p part[T]) error {
-	r := t.run
-	var doubt error // of an earlier try that may have been stored
-	err := r.retrier().Do(r.ctx, func() error {
-		err := t.attempt(p, doubt != nil)
-		for errors.Is(err, plan.ErrStrategy) {
-			err = t.attempt(p, doubt != nil)
-		}
-		switch {
-		case r.offsets != nil: // the compare-and-set tells
-		case errors.Is(err, session.ErrCommitUnknown) && p.items[0].Claim() == nil && hasInserts(p.rows):
-			return dialect.Stop(fmt.Errorf("%w; its %d rows have no key to upsert by, so a retry could store them twice", err, len(p.rows)))
-		case doubt != nil && err != nil && dialects.ClassOf(err) == dialect.Rejected:
-			return dialect.Stop(fmt.Errorf("%w; the retry may have clashed with its own rows: %w", doubt, err))
-		}
-		if errors.Is(err, session.ErrCommitUnknown) {
-			doubt = err
-		}
-		return err
+		return !fenced
 	})
-	if err == nil {
-		deleted := 0
-		for _, row := range p.rows {
-			if row.Statement.Deletes() {
-				deleted++
-			}
-		}
-		r.Counters.Rows.Add(int64(len(p.rows) - deleted))
-		r.Counters.Deleted.Add(int64(deleted))
-		r.Counters.Batches.Add(1)
-		r.Counters.lastError.Store(nil)
-	}
-	return err
 }
 
-func (t *transfer[T]) attempt(p part[T], inDoubt bool) (err error) {
-	r := t.run
-	if p.anyFenced() {
-		return offsets.ErrFenced
+func (t *transfer[T]) drop(fenced []ack.Envelope[T]) {
+	if err := fenced[0].GivenUp(); err != nil {
+		t.run.givenUp.CompareAndSwap(nil, &err)
 	}
-	inTurn := r.Config.ByPartition && r.turns.take()
-	if inTurn {
-		defer r.turns.release()
-	}
-	var moves ack.Moves
-	committed := false
-	if r.offsets != nil {
-		// Before taking a connection: this waits for the source, which may need one.
-		moves = ack.Begin(p.items)
-		defer func() { moves.End(committed) }()
-	}
-	if t.session == nil {
-		if t.session, err = r.Pool.Open(r.ctx); err != nil {
-			return err
-		}
-	}
-	start := time.Now()
-	err = t.session.Transact(func() error {
-		if inTurn {
-			if err := t.session.TakeTurn(dialect.TableName(r.Pool.Dialect, r.Table)); err != nil {
-				return err
-			}
-		}
-		if stored, err := r.offsets.Move(t.session, moves, inDoubt); stored || err != nil {
-			return err
-		}
-		return t.writeRows(p)
-	})
-	if committed = err == nil; !committed && dialects.ClassOf(err) == dialect.Conflict {
-		r.turns.noteDeadlock()
-	}
-	r.Counters.Busy.Add(int64(time.Since(start)))
-	if t.session.Broken() || t.poolIsTight() {
-		t.disconnect()
-	}
-	return err
-}
-
-func (t *transfer[T]) writeRows(p part[T]) error {
-	r := t.run
-	out := plan.Sender{Conn: t.session, Last: r.closed.Load(), Sending: func() {
-		r.changed.notify()
-		r.Counters.Statements.Add(1)
-	}}
-	// Where grouping breaks a constraint, splitting restores the order, but a record is never split.
-	switch err := t.executor.Write(&out, t.cells, p.rows, recordEnd(p.items, 0) == len(p.items)); {
-	case err == nil && p.anyFenced(): // while a statement waited for a lock
-		return offsets.ErrFenced
-	case !r.Table.Transactional:
-		return session.CommitError(err) // each statement is its own commit
-	default:
-		return err
-	}
+	t.run.Discard.Items(fenced, reactive.Cancelled)
 }

@@ -35,8 +35,8 @@ func (w *window) arrive() {
 	}
 }
 
-func (w *window) hold(size int) {
-	w.rows++
+func (w *window) hold(rows, size int) {
+	w.rows += rows
 	w.bytes += size
 	w.rowSize = max(size, w.rowSize-w.rowSize/256-1)
 }

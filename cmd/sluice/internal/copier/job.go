@@ -99,4 +99,4 @@ type Stats struct {
 func (j *Job) Stats() Stats { return Stats{j.consumer.Stats(), j.writer.Stats()} }
 
 // Stored counts the records whose insert, update or delete is committed.
-func (s Stats) Stored() int64 { return s.Sink.Rows + s.Sink.Deleted }
+func (s Stats) Stored() int64 { return s.Sink.Rows + s.Sink.Deleted + s.Sink.Unmatched }

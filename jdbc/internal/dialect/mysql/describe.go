@@ -25,17 +25,24 @@ const showsTriggers = `(EXISTS (SELECT 1 FROM information_schema.user_privileges
 		FROM information_schema.schema_privileges p` + ownGrants + ` AND CAST(t.table_schema AS BINARY) LIKE p.table_schema
 		/*!80016 AND (NOT @@partial_revokes OR CAST(p.table_schema AS BINARY)=t.table_schema) */))`
 
+const (
+	where     = " WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?"
+	onMariaDB = "version() LIKE '%MariaDB%'"
+	triggers  = "SELECT 1 FROM information_schema.triggers WHERE event_object_schema=COALESCE(NULLIF(?,''),DATABASE()) AND event_object_table=?"
+)
+
 // Describe implements [dialect.Dialect].
 func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
-	const where = " WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=?"
-	const onMariaDB = "version() LIKE '%MariaDB%'"
-	if err := findTable(q, t); err != nil {
+	if found, err := findTable(q, t); !found {
+		return err
+	}
+	// The stamp comes first, so that a change from here on makes it stale.
+	if err := d.setStamp(q, t); err != nil {
 		return err
 	}
 	args := []any{t.Schema, t.Name}
 
 	// Which of MariaDB's views shows a foreign key depends on whether a privilege is on the table or on columns.
-	const triggers = "SELECT 1 FROM information_schema.triggers WHERE event_object_schema=COALESCE(NULLIF(?,''),DATABASE()) AND event_object_table=?"
 	var version string
 	err := q.Each(`SELECT version(), @@max_allowed_packet,
 		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0), table_type='VIEW',
@@ -81,23 +88,27 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 }
 
 // findTable corrects the letter case of the table's name, if that is unambiguous.
-func findTable(q dialect.Querier, t *schema.Table) error {
-	var name string
-	var names []string
-	err := q.Each(`SELECT table_name FROM information_schema.tables
+func findTable(q dialect.Querier, t *schema.Table) (found bool, err error) {
+	var name, kind string
+	var matches int
+	err = q.Each(`SELECT table_name, table_type FROM information_schema.tables
 		WHERE table_schema=COALESCE(NULLIF(?,''),DATABASE()) AND LOWER(table_name)=LOWER(?)`,
-		[]any{t.Schema, t.Name}, []any{&name}, func() { names = append(names, name) })
-	if len(names) == 1 && strings.EqualFold(name, t.Name) {
-		t.Name = name
+		[]any{t.Schema, t.Name}, []any{&name, &kind}, func() {
+			if matches++; name == t.Name {
+				found, t.View = true, kind == "VIEW"
+			}
+		})
+	if matches == 1 && strings.EqualFold(name, t.Name) {
+		found, t.Name, t.View = true, name, kind == "VIEW"
 	}
-	if err != nil || len(names) > 0 || t.Schema != "" {
-		return err
+	if err != nil || found || t.Schema != "" {
+		return found && err == nil, err
 	}
 	var database sql.NullString
 	if err := q.Each("SELECT DATABASE()", nil, []any{&database}, nil); err != nil || database.Valid {
-		return err
+		return false, err
 	}
-	return errors.New("the DSN names no database: add it after the slash, or write database.table")
+	return false, errors.New("the DSN names no database: add it after the slash, or write database.table")
 }
 
 // markJSON finds the JSON columns, which MariaDB keeps as text with a check.

@@ -1,33 +1,71 @@
 package postgres
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
 	"github.com/sluice/sluice/jdbc/internal/schema"
 )
 
+// storage lists the relation c, and all that may hold its rows: its partitions and
+// children, and what a view is made of.
+const storage = `WITH RECURSIVE tree(id) AS (SELECT c.oid UNION SELECT below FROM tree, LATERAL (
+		SELECT inhrelid FROM pg_inherits WHERE inhparent=id
+		UNION ALL SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid='pg_rewrite'::regclass AND objid=r.oid
+			AND refclassid='pg_class'::regclass WHERE ev_class=id AND ev_type='1') b(below))`
+
 // Describe implements [dialect.Dialect].
 func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 	// The name as given comes first, then as the server folds an unquoted one.
-	var id int64
-	err := q.Each(`SELECT c.oid::int8, n.nspname, c.relname, c.relkind<>'f', c.relpersistence<>'p', c.relkind='v',
-			EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid=c.oid AND confrelid=c.oid),
-			c.relhasrules OR g.present, c.relhasrules OR g.watching
-		FROM pg_class c JOIN pg_namespace n ON n.oid=c.relnamespace, LATERAL (SELECT COUNT(*)>0 AS present,
-			COUNT(*) FILTER (WHERE tgattr::text<>'' OR tgtype&7=7)>0 AS watching -- for UPDATE OF a column, or BEFORE INSERT of a row
-			FROM pg_trigger WHERE NOT tgisinternal AND (tgrelid=c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))) g
-		WHERE c.oid=COALESCE(to_regclass($1),to_regclass($2)) AND c.relkind IN ('r','p','v','f')`,
-		[]any{dialect.TableName(d, t), strings.ToLower(dialect.TableName(d, t))},
-		[]any{&id, &t.Schema, &t.Name, &t.Transactional, &t.Volatile, &t.View, &t.Recursive, &t.Triggered, &t.Watched}, nil)
-	if err != nil || id == 0 {
+	var id, version int64
+	var kind string
+	var hasChildren bool
+	name := dialect.TableName(d, t)
+	err := q.Each(`SELECT c.oid::int8, nspname, relname, relkind, relhassubclass, current_setting('server_version_num')::int8,
+			EXISTS (SELECT 1 FROM pg_attribute JOIN pg_type y ON y.oid=atttypid WHERE attrelid=c.oid AND typtype IN ('d','c'))
+		FROM pg_class c JOIN pg_namespace n ON n.oid=relnamespace WHERE c.oid=COALESCE(to_regclass($1),to_regclass($2))`,
+		[]any{name, strings.ToLower(name)}, []any{&id, &t.Schema, &t.Name, &kind, &hasChildren, &version, &t.OwnTypes}, nil)
+	switch {
+	case err != nil || id == 0:
+		return err
+	case version < 120000:
+		return errors.New("the server is older than PostgreSQL 12")
+	case kind == "m":
+		return errors.New("it is a materialized view, which takes no rows: write to the table that it is made from")
+	case !strings.Contains("rpvf", kind):
+		return nil
+	}
+	// The stamp comes first, so that a change from here on makes it stale.
+	t.View, t.Spread = kind == "v", kind == "v" || kind == "p" || hasChildren
+	if t.Stamp, err = d.stamp(q, t); err != nil {
 		return err
 	}
+	for _, read := range []func(dialect.Querier, *schema.Table, int64) error{readBehaviour, readColumns, readKeys} {
+		if err := read(q, t, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
+func readBehaviour(q dialect.Querier, t *schema.Table, id int64) error {
+	var hasRules bool
+	err := q.Each(`SELECT s.*, relhasrules, EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid=c.oid AND confrelid=c.oid)
+		FROM pg_class c, LATERAL (`+storage+` SELECT bool_and(relkind<>'f'), bool_or(relpersistence<>'p'), COUNT(tgrelid)>0,
+			COUNT(*) FILTER (WHERE tgattr::text<>'' OR tgtype&7=7)>0 -- for UPDATE OF a column, or BEFORE INSERT of a row
+			FROM tree JOIN pg_class s ON s.oid=id LEFT JOIN pg_trigger ON tgrelid=id AND NOT tgisinternal) s
+		WHERE c.oid=$1::int8::oid`, []any{id},
+		[]any{&t.Transactional, &t.Volatile, &t.Triggered, &t.Watched, &hasRules, &t.Recursive}, nil)
+	t.Triggered, t.Watched = t.Triggered || hasRules, t.Watched || hasRules
+	return err
+}
+
+func readColumns(q dialect.Querier, t *schema.Table, id int64) error {
 	var c schema.Column
 	var base, declared string
 	var isEnum bool
-	err = q.Each(`WITH RECURSIVE under(number, type, modifier, fallback) AS (
+	return q.Each(`WITH RECURSIVE under(number, type, modifier, fallback) AS (
 			SELECT attnum, atttypid, atttypmod, false FROM pg_attribute
 			WHERE attrelid=$1::int8::oid AND attnum>0 AND NOT attisdropped
 			UNION ALL SELECT number, typbasetype, typtypmod, fallback OR typdefault IS NOT NULL
@@ -47,11 +85,17 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 			c.Opaque = c.Opaque || c.Kind == schema.Other && base != "uuid" && !isEnum
 			t.Add(c)
 		})
-	if err != nil {
+}
+
+func readKeys(q dialect.Querier, t *schema.Table, id int64) error {
+	err := dialect.ReadKeys(q, t, `SELECT relname, indisprimary, attname
+		FROM pg_index JOIN pg_class ON oid=indexrelid CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k(number, place)
+		LEFT JOIN pg_attribute ON attrelid=indrelid AND attnum=number
+		WHERE indrelid=$1::int8::oid AND (indisunique OR indisexclusion) AND place<=indnkeyatts ORDER BY indexrelid, place`, id)
+	if err != nil || !t.Spread {
 		return err
 	}
-	return dialect.ReadKeys(q, t, `SELECT indexrelid::text, indisprimary, attname
-		FROM pg_index CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k(number, place)
-		LEFT JOIN pg_attribute ON attrelid=indrelid AND attnum=number
-		WHERE indrelid=$1::int8::oid AND indisunique AND place<=indnkeyatts ORDER BY indexrelid, place`, id)
+	var whole, part string // an error names the partition's own index
+	return q.Each(`SELECT w.relname, p.relname FROM pg_index JOIN pg_class w ON w.oid=indexrelid, pg_partition_tree(indexrelid), pg_class p
+		WHERE indrelid=$1::int8::oid AND indisunique AND p.oid=relid`, []any{id}, []any{&whole, &part}, func() { t.Indexes[part] = t.Indexes[whole] })
 }

@@ -10,9 +10,14 @@ import (
 // Describe implements [dialect.Dialect].
 func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 	args := []any{t.Name, cmp.Or(t.Schema, "main")}
+	// The stamp comes first, so that a change from here on makes it stale.
+	var err error
+	if t.Stamp, err = d.stamp(q, t); err != nil {
+		return err
+	}
 	var c schema.Column
 	// A primary key with no index of its own is the row id.
-	err := q.Each(`SELECT name, type, NOT "notnull", dflt_value IS NOT NULL, COALESCE(dflt_value,''), hidden IN (2,3),
+	err = q.Each(`SELECT name, type, NOT "notnull", dflt_value IS NOT NULL, COALESCE(dflt_value,''), hidden IN (2,3),
 		pk>0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1,?2) WHERE origin='pk')
 		FROM pragma_table_xinfo(?1,?2) WHERE hidden<>1 ORDER BY cid`, args,
 		[]any{&c.Name, &c.Type, &c.Nullable, &c.HasDefault, &c.Default, &c.Computed, &c.Generated}, func() {
@@ -24,8 +29,7 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 		err = q.Each(`SELECT COUNT(*)>0 FROM pragma_foreign_key_list(?1,?2) WHERE "table"=?1 COLLATE NOCASE`, args, []any{&t.Recursive}, nil)
 	}
 	if err == nil {
-		err = q.Each("SELECT COUNT(*)>0 FROM "+d.Quote(cmp.Or(t.Schema, "main"))+
-			".sqlite_master WHERE type='trigger' AND tbl_name=? COLLATE NOCASE", []any{t.Name}, []any{&t.Triggered}, nil)
+		err = q.Each("SELECT COUNT(*)>0 FROM "+d.catalogue(t)+" WHERE type='trigger' AND tbl_name=? COLLATE NOCASE", []any{t.Name}, []any{&t.Triggered}, nil)
 		t.Watched = t.Triggered
 	}
 	if err != nil {
@@ -36,3 +40,24 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 		UNION ALL SELECT l.name, i.seqno, i.name FROM pragma_index_list(?1,?2) l, pragma_index_info(l.name,?2) i
 		WHERE l."unique" AND l.origin<>'pk') ORDER BY key, place`, args...)
 }
+
+func (d Dialect) catalogue(t *schema.Table) string {
+	return d.Quote(cmp.Or(t.Schema, "main")) + ".sqlite_master"
+}
+
+// stamp returns the statements that made the table, its indexes and its triggers.
+// A view may depend on any table.
+func (d Dialect) stamp(q dialect.Querier, t *schema.Table) (stamp string, err error) {
+	err = q.Each("SELECT COALESCE(group_concat(sql,';'),'') FROM "+d.catalogue(t)+" WHERE tbl_name=?1 COLLATE NOCASE "+
+		"OR EXISTS (SELECT 1 FROM "+d.catalogue(t)+" WHERE type='view' AND name=?1 COLLATE NOCASE)", []any{t.Name}, []any{&stamp}, nil)
+	return stamp, err
+}
+
+// Unchanged implements [dialect.Dialect].
+func (d Dialect) Unchanged(q dialect.Querier, t *schema.Table, _ bool) (bool, error) {
+	stamp, err := d.stamp(q, t)
+	return stamp == t.Stamp, err
+}
+
+// Culprits finds none, as SQLite generates a key beyond all that are there.
+func (Dialect) Culprits(error, *schema.Table) []int { return nil }
