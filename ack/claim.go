@@ -10,6 +10,7 @@ import (
 
 // A Partition names what a claim is on.
 type Partition struct {
+	Cluster   string // empty if the brokers give no id
 	Group     string
 	Topic     string
 	TopicID   string // changes when the topic is recreated; empty if the broker has none

@@ -10,17 +10,17 @@ import (
 	"github.com/sluice/sluice/reactive"
 )
 
-type oneOffset struct{ next int64 }
-
-func (o *oneOffset) Load(context.Context, ack.Partition) (int64, string, error) {
-	return o.next, "", nil
+type oneOffset struct {
+	ack.OffsetStore
+	next int64
 }
 
-func (o *oneOffset) Advance(_ context.Context, _ ack.Partition, from, to int64) error {
-	if o.next != from && o.next != to {
-		return ack.ErrMoved
+func (o *oneOffset) Advance(_ context.Context, moves ack.Moves) error {
+	if m := moves[0]; o.next != m.From && o.next != m.To {
+		m.Lost()
+	} else {
+		o.next = m.To
 	}
-	o.next = to
 	return nil
 }
 
@@ -60,7 +60,7 @@ func TestOrderStoresEveryRowOnceAndInOrder(t *testing.T) {
 			moves.End(true)
 			ack.All(released)
 			released = nil
-			if err := s.Advance(t.Context()); err != nil {
+			if err := s.ledger.Advance(t.Context(), s.Claim); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -114,7 +114,7 @@ func TestFenceEmptiesTheOrder(t *testing.T) {
 func TestAdvanceFencesAClaimThatLost(t *testing.T) {
 	s := newSource(&oneOffset{next: 5}, 0)
 	s.records[0].Discarded(reactive.Filtered)
-	if err := s.Advance(t.Context()); err != nil || !s.Fenced() || s.Stored() != 0 {
+	if err := s.ledger.Advance(t.Context(), s.Claim); err != nil || !s.Fenced() || s.Stored() != 0 {
 		t.Fatal(err, s.Fenced(), s.Stored())
 	}
 }

@@ -14,17 +14,34 @@ const NoOffset = -1
 var ErrMoved = errors.New("ack: the stored offset was moved by another writer")
 
 // An OffsetStore keeps offsets beside the data, where one transaction can
-// change both. It is keyed by group, topic and partition, and is safe from many
-// goroutines. Its methods retry through an outage until their context ends, so
-// any other error than [ErrMoved] is final.
+// change both. It is keyed by cluster, group, topic and partition, and is safe from
+// many goroutines. Its methods take the partitions of one cluster and group, and retry
+// through an outage until their context ends, so any other error than [ErrMoved] is final.
 type OffsetStore interface {
-	// Load returns the next offset to read, or NoOffset, and the topic id that
-	// was stored with it.
-	Load(ctx context.Context, p Partition) (next int64, topicID string, err error)
-	// Advance moves the offset where no data goes with it: at the start, from
-	// NoOffset, and past records that leave no row. It succeeds if the offset
-	// was from or is already to, and else returns ErrMoved.
-	Advance(ctx context.Context, p Partition, from, to int64) error
+	// Load returns what is stored for each of the partitions. It comes before any other use of them.
+	Load(ctx context.Context, partitions []Partition) ([]Stored, error)
+	// Start sets the offsets from which a destination goes on, or else returns
+	// ErrMoved, as one has changed since it was loaded.
+	Start(ctx context.Context, to Destination, starts []Start) error
+	// Advance makes moves that no data goes with, past records that leave no row. It
+	// reports each as [Move.Lost] whose offset is neither its From nor its To.
+	Advance(ctx context.Context, moves Moves) error
+}
+
+// Stored is a store's entry for one partition.
+type Stored struct {
+	Next    int64 // the offset to read, or NoOffset
+	Version int64 // grows with each change
+	TopicID string
+	// Destination and its first id, as given to Start. They are empty in an entry that has none.
+	Destination, DestinationID string
+}
+
+// A Start replaces a partition's entry.
+type Start struct {
+	Partition Partition
+	Was       Stored
+	Next      int64
 }
 
 type storeKey struct{}
@@ -60,6 +77,7 @@ type Moves []Move
 func Begin[E interface{ ticket() Ticket }](batch []E) Moves {
 	var moves Moves
 	var last *Claim
+	seen := map[*Claim]bool{}
 	for i := len(batch) - 1; i >= 0; i-- {
 		t := batch[i].ticket()
 		claim := t.Claim()
@@ -67,12 +85,17 @@ func Begin[E interface{ ticket() Ticket }](batch []E) Moves {
 			continue
 		}
 		last = claim
-		if !slices.ContainsFunc(moves, func(m Move) bool { return m.Claim == claim }) {
+		if !seen[claim] {
+			seen[claim] = true
 			claim.moving.Lock()
 			from := claim.Stored()
 			moves = append(moves, Move{claim, from, max(from, t.cell.entry.offset+1)})
 		}
 	}
+	return moves.sorted()
+}
+
+func (moves Moves) sorted() Moves {
 	slices.SortFunc(moves, func(a, b Move) int {
 		p, q := a.Claim.partition, b.Claim.partition
 		return cmp.Or(cmp.Compare(p.Topic, q.Topic), cmp.Compare(p.Partition, q.Partition))
@@ -99,25 +122,25 @@ func (moves Moves) End(committed bool) {
 // Stored returns the offset that the store is known to have reached.
 func (c *Claim) Stored() int64 { return c.stored.Load() }
 
-// Advance moves the stored offset past records that are done and left no row,
-// and past gaps in the log. It does nothing while a writer is moving the
-// offset, and fences the claim if somebody else has.
-func (c *Claim) Advance(ctx context.Context) error {
-	if !c.moving.TryLock() {
+// Advance moves the stored offsets of claims past records that are done and left no
+// row, and past gaps in the log. It leaves out a claim whose offset a writer is
+// moving, and fences one whose offset somebody else has moved.
+func (l *Ledger) Advance(ctx context.Context, claims ...*Claim) error {
+	var moves Moves
+	for _, c := range claims {
+		if !c.moving.TryLock() {
+			continue
+		}
+		if from, to := c.Stored(), c.Collect().Position; to > from && !c.Fenced() {
+			moves = append(moves, Move{c, from, to})
+		} else {
+			c.moving.Unlock()
+		}
+	}
+	if len(moves) == 0 {
 		return nil
 	}
-	defer c.moving.Unlock()
-	from, to := c.Stored(), c.Collect().Position
-	if to <= from || c.Fenced() {
-		return nil
-	}
-	err := c.ledger.Store.Advance(ctx, c.partition, from, to)
-	switch {
-	case err == nil:
-		c.stored.Store(to)
-	case errors.Is(err, ErrMoved):
-		c.Fence()
-		return nil
-	}
+	err := l.Store.Advance(ctx, moves.sorted())
+	moves.End(err == nil)
 	return err
 }

@@ -47,8 +47,10 @@ func (m *member) withDeadLetters() *member {
 	return m
 }
 
+var destination = ack.Destination{Name: "shop.t", IDs: []string{"id"}}
+
 func partition(n int) ack.Partition {
-	return ack.Partition{Group: "g", Topic: "orders", TopicID: "first", Partition: int32(n)}
+	return ack.Partition{Cluster: "east", Group: "g", Topic: "orders", TopicID: "first", Partition: int32(n)}
 }
 
 // claim reads a partition whose log is changes, from the stored offset on.
@@ -56,10 +58,10 @@ func (m *member) claim(n int, changes []string) (*ack.Claim, []envelope) {
 	m.t.Helper()
 	ctx, start := m.t.Context(), int64(0)
 	if store := m.ledger.Store; store != nil {
-		stored, _, err := store.Load(ctx, partition(n))
+		stored, err := store.Load(ctx, []ack.Partition{partition(n)})
 		must(m.t, err)
-		if start = max(stored, 0); stored == ack.NoOffset {
-			must(m.t, store.Advance(ctx, partition(n), ack.NoOffset, 0))
+		if start = max(stored[0].Next, 0); stored[0].Next == ack.NoOffset {
+			must(m.t, store.Start(ctx, destination, []ack.Start{{Partition: partition(n), Was: stored[0]}}))
 		}
 	}
 	var records []ack.Record
@@ -227,36 +229,11 @@ func TestRowsOfOneRecordAreStoredTogetherOrNotAtAll(t *testing.T) {
 	}
 }
 
-func TestOffsetStore(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, db *database) {
-		table := create(t, db, "id INT")
-		ctx, store, p := t.Context(), join(t, exactlyOnce(table, jdbc.OffsetTable("marks"))).ledger.Store, partition(0)
-		load := func(p ack.Partition) string { return fmt.Sprintln(store.Load(ctx, p)) }
-
-		wantEqual(t, "at first", load(p), "-1  <nil>\n")
-		for _, move := range [][2]int64{{ack.NoOffset, 5}, {ack.NoOffset, 5}, {5, 9}, {5, 9}, {9, 9}} {
-			must(t, store.Advance(ctx, p, move[0], move[1]))
-		}
-		for _, stale := range []int64{ack.NoOffset, 5} {
-			wantEqual(t, "stale move", errors.Is(store.Advance(ctx, p, stale, 12), ack.ErrMoved), true)
-		}
-		wantEqual(t, "stored", load(p), "9 first <nil>\n")
-		wantEqual(t, "group in capitals", load(ack.Partition{Group: "G", Topic: p.Topic}), "-1  <nil>\n")
-
-		db.Exec(t, "UPDATE marks SET format_version=2")
-		_, _, err := store.Load(ctx, p)
-		wantError(t, err, "format 2", "upgrade")
-
-		must(t, jdbc.ForgetOffsets(ctx, table, "g", []string{"orders"}, jdbc.OffsetTable("marks")))
-		wantEqual(t, "forgotten", load(p), "-1  <nil>\n")
-	})
-}
-
 func TestExactlyOnceRefusals(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		table := create(t, db, "id INT")
 		wantError(t, exactlyOnce(table).Write(t.Context(), from("id=1")), "ExactlyOnce needs records")
-		wantError(t, exactlyOnce(table, jdbc.OffsetTable("t")).Write(t.Context(), from[string]()), "no offset table of format 1")
+		wantError(t, exactlyOnce(table, jdbc.OffsetTable("t")).Write(t.Context(), from[string]()), "no offset table")
 		wantEqual(t, "rows", db.Int(t, "SELECT COUNT(*) FROM t"), 0)
 		switch {
 		case isMySQL(db):

@@ -24,15 +24,15 @@ func Open(ctx context.Context, dsn string) (*sql.DB, error) { return open(ctx, d
 func OpenExisting(ctx context.Context, dsn string) (*sql.DB, error) { return open(ctx, dsn, false) }
 
 func open(ctx context.Context, dsn string, create bool) (*sql.DB, error) {
-	db, password, err := dialects.Open(strings.TrimSpace(dsn), create)
+	opened, err := dialects.Open(strings.TrimSpace(dsn), create)
 	if err != nil {
-		return nil, hide(err, password)
+		return nil, hide(err, opened.Password)
 	}
-	if err := db.PingContext(ctx); err != nil {
-		_ = db.Close()
-		return nil, fmt.Errorf("jdbc: connect: %w", hide(err, password))
+	if err := opened.DB.PingContext(ctx); err != nil {
+		_ = opened.DB.Close()
+		return nil, fmt.Errorf("jdbc: connect: %w", hide(err, opened.Password))
 	}
-	return db, nil
+	return opened.DB, nil
 }
 
 // hide takes the password out of an error, and with it the causes that hold it.

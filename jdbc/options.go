@@ -117,3 +117,11 @@ func OffsetTable(name string) Option {
 	require(name != "", "OffsetTable", "name is empty")
 	return func(c *writer.Config) { c.OffsetTable = name }
 }
+
+// DatabaseName names the database in the progress that a source keeps. A source refuses
+// to go on into a table on another server, and a pool that is not from [Open] has no
+// address to show that a MySQL or MariaDB server is the same after a failover.
+func DatabaseName(name string) Option {
+	require(name != "", "DatabaseName", "name is empty")
+	return func(c *writer.Config) { c.Database = name }
+}

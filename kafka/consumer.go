@@ -27,6 +27,7 @@ type Consumer struct {
 	stopped context.Context
 	stop    context.CancelFunc
 	latest  atomic.Pointer[run]
+	tags    tags
 }
 
 // NewConsumer checks its arguments, and connects to nothing yet.
@@ -106,30 +107,3 @@ func (c *Consumer) Records() flux.Flux[Message] {
 // waits for the records in flight, commits and leaves the group. Stop itself
 // returns at once. Cancel the stream's context to wait no longer.
 func (c *Consumer) Stop() { c.stop() }
-
-// Rewind sets the group's offsets to where its start option says, so that it
-// reads from there again. The group must have no running member. With
-// exactly-once delivery the stored offsets rule, so delete them afterwards.
-func (c *Consumer) Rewind(ctx context.Context) error {
-	link, topics, err := c.endpoint.connect(ctx, c.topics...)
-	if err != nil {
-		return err
-	}
-	defer link.close()
-	defer context.AfterFunc(ctx, link.cut)()
-	err = persist(ctx, lastCommitTimeout, func() error {
-		offsets, err := link.listOffsets(placesOf(topics), c.start)
-		if err != nil {
-			return err
-		}
-		marks := map[place]mark{}
-		for p, offset := range offsets {
-			marks[p] = mark{offset, topics[p.topic].id}
-		}
-		return link.commit(member{group: c.group, generation: sarama.GroupGenerationUndefined}, marks)
-	})
-	if isEviction(err) {
-		return fmt.Errorf("kafka: group %s has members; stop them first, and wait out the session timeout of any that crashed", c.group)
-	}
-	return err
-}

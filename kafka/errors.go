@@ -16,11 +16,15 @@ var (
 	ErrOffsetsLost = errors.New("kafka: records were deleted before they were read")
 	// ErrTopicRecreated ends a stream whose offsets belong to an earlier log.
 	ErrTopicRecreated = errors.New("kafka: the offsets belong to an earlier topic of this name")
+	// ErrOtherDestination ends a stream whose group has read the topic for another table or database.
+	ErrOtherDestination = errors.New("kafka: the group's progress belongs to another destination")
+	// ErrStoreBehind ends an exactly-once stream whose destination has lost its offsets, and so may have lost rows.
+	ErrStoreBehind = errors.New("kafka: the destination has lost its offsets")
 	// ErrUnfinished ends an [UntilEnd] run that lost a partition while it finished.
 	ErrUnfinished = errors.New("kafka: a partition was lost before its last records were committed; run again to finish")
 )
 
-const howToRewind = "to start again, stop the group and rewind it, which with exactly-once delivery includes its rows in the offset table, or use a new group"
+const howToRewind = "to start again, stop the group and rewind it, or use a new group"
 
 // A topicError is the broker's refusal to describe a topic.
 type topicError struct {

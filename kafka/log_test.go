@@ -124,9 +124,12 @@ func TestForeignCommits(t *testing.T) {
 			return err == nil && f.committed(0) == offset
 		})
 	}
-	commit(1, "sluice/2 something")
+	commit(0, "sluice/3 something")
 	_, err := f.readToEnd()
-	wantError(t, err, `format version "2"`)
+	wantError(t, err, `format version "3"`)
+	commit(1, "sluice/2 something")
+	_, err = f.readToEnd()
+	wantError(t, err, "not of format version 2")
 	commit(99, "")
 	_, err = f.readToEnd()
 	wantError(t, err, "ends before offset 99", "rewind")

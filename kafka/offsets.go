@@ -5,7 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"strings"
+	"slices"
 
 	"github.com/IBM/sarama"
 
@@ -20,8 +20,13 @@ type place struct {
 
 func (p place) String() string { return fmt.Sprintf("topic %s partition %d", p.topic, p.partition) }
 
+func (p place) compare(q place) int {
+	return cmp.Or(cmp.Compare(p.topic, q.topic), cmp.Compare(p.partition, q.partition))
+}
+
 type topicInfo struct {
 	id         string // as Kafka's tools print it; empty before Kafka 2.8
+	cluster    string
 	partitions int32
 }
 
@@ -36,6 +41,9 @@ func describeTopics(broker *sarama.Broker, config *sarama.Config, topics []strin
 			return nil, &topicError{topic.Name, topic.Err}
 		}
 		info := topicInfo{partitions: int32(len(topic.Partitions))}
+		if response.ClusterID != nil {
+			info.cluster = *response.ClusterID
+		}
 		if topic.Uuid != (sarama.Uuid{}) {
 			info.id = base64.RawURLEncoding.EncodeToString(topic.Uuid[:])
 		}
@@ -51,6 +59,7 @@ func placesOf(topics map[string]topicInfo) []place {
 			places = append(places, place{topic, partition})
 		}
 	}
+	slices.SortFunc(places, place.compare)
 	return places
 }
 
@@ -108,28 +117,10 @@ func asError(code sarama.KError) error {
 	return code
 }
 
-// A mark is a committed offset, with the id of the topic that it counts in.
+// A mark is a committed offset, with its metadata.
 type mark struct {
-	offset  int64
-	topicID string
-}
-
-// Commit metadata reads "sluice/1 TOPIC-ID". That of other programs is ignored.
-const (
-	metadataPrefix  = "sluice/"
-	metadataVersion = "1"
-)
-
-func parseMetadata(metadata string) (topicID string, err error) {
-	rest, ours := strings.CutPrefix(metadata, metadataPrefix)
-	if !ours {
-		return "", nil
-	}
-	version, topicID, _ := strings.Cut(rest, " ")
-	if version != metadataVersion {
-		return "", finalError{fmt.Errorf("its metadata has format version %q, and this Sluice knows only %s", version, metadataVersion)}
-	}
-	return topicID, nil
+	offset int64
+	metadata
 }
 
 // withCoordinator calls fn, and after a failure looks for the coordinator anew.
@@ -173,11 +164,11 @@ func (l *link) committed(group string, places []place) (map[place]mark, error) {
 			if block == nil {
 				return sarama.ErrIncompleteResponse
 			}
-			topicID, err := parseMetadata(block.Metadata)
+			metadata, err := parseMetadata(block.Metadata)
 			if err := cmp.Or(asError(block.Err), err); err != nil {
 				return fmt.Errorf("%v: %w", p, err)
 			}
-			marks[p] = mark{max(block.Offset, ack.NoOffset), topicID}
+			marks[p] = mark{max(block.Offset, ack.NoOffset), metadata}
 		}
 		return nil
 	})
@@ -201,7 +192,7 @@ func (l *link) commit(by member, marks map[place]mark) error {
 		request.GroupInstanceId = &instance
 	}
 	for p, m := range marks {
-		request.AddBlockWithLeaderEpoch(p.topic, p.partition, m.offset, -1, 0, metadataPrefix+metadataVersion+" "+m.topicID)
+		request.AddBlockWithLeaderEpoch(p.topic, p.partition, m.offset, -1, 0, m.String())
 	}
 	err := l.withCoordinator(by.group, func(coordinator *sarama.Broker) error {
 		response, err := coordinator.CommitOffset(request)

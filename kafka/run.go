@@ -36,6 +36,10 @@ type run struct {
 	lastSeen time.Time            // when all topics last existed
 	previous member               // as of the latest session
 
+	destination ack.Destination // with no name if the subscriber gives none
+	checked     bool            // the group's progress has been found to be the destination's
+	current     atomic.Pointer[session]
+
 	mu      sync.Mutex // orders changes to held
 	held    atomic.Pointer[[]*partition]
 	failure atomic.Pointer[error]

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,10 @@ type session struct {
 	member member
 	owned  []*partition
 	err    error
+
+	metadata  metadata   // of its commits
+	saving    sync.Mutex // held for a commit, and over the partitions' committed
+	tagsSaved int        // how many tags the latest commit had
 }
 
 var errSessionOver = errors.New("kafka: the session is over")
@@ -44,6 +49,7 @@ func (s *session) Setup(membership sarama.ConsumerGroupSession) error {
 			places = append(places, place{topic, partition})
 		}
 	}
+	slices.SortFunc(places, place.compare)
 	s.err = s.serve(membership.Context(), places)
 	return errSessionOver
 }
@@ -64,6 +70,8 @@ func (s *session) serve(membership context.Context, places []place) error {
 		}
 		return err
 	}
+	s.current.Store(s)
+	defer s.current.Store(nil)
 	s.committing.Store(true)
 	defer s.committing.Store(false)
 	s.unsaved = nil
@@ -123,33 +131,56 @@ func (s *session) finish(membership context.Context, evicted bool) {
 // isShort reports whether p was not committed to its end, for a reason that
 // nobody else reports.
 func (s *session) isShort(p *partition) bool {
+	s.saving.Lock()
+	defer s.saving.Unlock()
 	return p.committed < s.ends[p.place] && (p.claim.Fenced() || !s.survey().anyAbandoned)
 }
 
 // save records progress: in the journal or the offset store, and then in Kafka.
 func (s *session) save(ctx context.Context) error {
 	err := s.saveOutside(ctx)
-	marks := map[place]mark{}
+	return cmp.Or(s.commitPositions(), err)
+}
+
+// commitPositions commits the offsets that have moved, or all if there is a new tag.
+func (s *session) commitPositions() error {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	marks, tags := map[place]mark{}, s.tags.count()
 	for _, p := range s.owned {
-		if offset := s.position(p); offset != p.committed && !p.claim.Fenced() {
-			marks[p.place] = mark{offset, p.claim.Partition().TopicID}
+		if offset := s.position(p); (offset != p.committed || tags != s.tagsSaved) && !p.claim.Fenced() {
+			marks[p.place] = s.markOf(p.place, offset)
 		}
 	}
 	if len(marks) == 0 {
+		return nil
+	}
+	if err := s.commit(marks); err != nil {
 		return err
 	}
+	s.tagsSaved = tags
+	for _, p := range s.owned {
+		if m, ok := marks[p.place]; ok {
+			p.committed = m.offset
+		}
+	}
+	return nil
+}
+
+func (s *session) markOf(at place, offset int64) mark {
+	m := mark{offset, s.metadata}
+	m.TopicID, m.Tags = s.original[at.topic].id, s.tags.of(at.topic)
+	return m
+}
+
+func (s *session) commit(marks map[place]mark) error {
 	if err := s.link.commit(s.member, marks); err != nil {
 		s.commitFailures.Add(1)
 		return err
 	}
 	s.commits.Add(1)
 	s.lastError.Store(nil)
-	for _, p := range s.owned {
-		if m, ok := marks[p.place]; ok {
-			p.committed = m.offset
-		}
-	}
-	return err
+	return nil
 }
 
 // saveOutside brings the journal or the offset store up to date.
@@ -163,10 +194,12 @@ func (s *session) saveOutside(ctx context.Context) error {
 	if s.ledger.Store == nil {
 		return nil
 	}
-	for _, p := range s.owned {
-		if err := p.claim.Advance(ctx); err != nil {
-			return storeError(ctx, p.place, err)
-		}
+	claims := make([]*ack.Claim, len(s.owned))
+	for i, p := range s.owned {
+		claims[i] = p.claim
+	}
+	if err := s.ledger.Advance(ctx, claims...); err != nil {
+		return storeError(ctx, err)
 	}
 	return nil
 }
@@ -182,8 +215,8 @@ func (s *session) position(p *partition) int64 {
 	return p.claim.Collect().Position
 }
 
-func storeError(ctx context.Context, p place, err error) error {
-	err = fmt.Errorf("kafka: the stored offset of %v: %w", p, err)
+func storeError(ctx context.Context, err error) error {
+	err = fmt.Errorf("kafka: the destination's progress: %w", err)
 	if ctx.Err() != nil || errors.Is(err, ack.ErrMoved) {
 		return err
 	}

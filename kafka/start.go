@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,15 +13,16 @@ import (
 
 // claim finds where each of the session's partitions starts, and holds them.
 func (s *session) claim(ctx context.Context, places []place) error {
-	marks, err := s.link.committed(s.group, places)
+	progress, err := s.awaitProgress(ctx, places)
 	if err != nil {
 		return err
 	}
+	s.metadata = progress.own
 	ends, err := s.link.listOffsets(places, sarama.OffsetNewest)
 	if err != nil {
 		return err
 	}
-	starts, err := s.starts(ctx, marks)
+	starts, err := s.starts(ctx, progress, places)
 	if err != nil {
 		return err
 	}
@@ -44,7 +46,7 @@ func (s *session) claim(ctx context.Context, places []place) error {
 }
 
 func (r *run) name(p place) ack.Partition {
-	return ack.Partition{Group: r.group, Topic: p.topic, TopicID: r.original[p.topic].id, Partition: p.partition}
+	return ack.Partition{Cluster: r.original[p.topic].cluster, Group: r.group, Topic: p.topic, TopicID: r.original[p.topic].id, Partition: p.partition}
 }
 
 func (r *run) newPartition(at place, start int64) *partition {
@@ -53,39 +55,66 @@ func (r *run) newPartition(at place, start int64) *partition {
 	return p
 }
 
-// starts returns for each partition the stored offset, or else the committed
-// one, or else the one that the start option gives.
-func (s *session) starts(ctx context.Context, marks map[place]mark) (map[place]int64, error) {
+// starts returns for each partition the stored offset, unless Kafka has later news of
+// it, or else the committed one, or else the one that the start option gives. It puts
+// them on record where they came from somebody else.
+func (s *session) starts(ctx context.Context, p *progress, places []place) (map[place]int64, error) {
 	starts := map[place]int64{}
-	var fresh, unstored []place
-	for p, m := range marks {
-		if store := s.ledger.Store; store != nil {
-			offset, topicID, err := store.Load(ctx, s.name(p))
-			if err != nil {
-				return nil, storeError(ctx, p, err)
-			}
-			if offset == ack.NoOffset {
-				unstored = append(unstored, p)
-			} else {
-				m = mark{offset, topicID}
-			}
+	var fresh, takenOver []place
+	for _, at := range places {
+		m := p.marks[at]
+		offset, topicID := m.offset, m.TopicID
+		stored, hasStore := p.stored[at]
+		if hasStore && stored.Next != ack.NoOffset && !m.By.overrules() {
+			offset, topicID = stored.Next, stored.TopicID
 		}
-		if err := checkTopicID(p.topic, m.topicID, s.original[p.topic].id); err != nil {
+		if err := checkTopicID(at.topic, topicID, s.original[at.topic].id); err != nil {
 			return nil, err
 		}
-		if starts[p] = m.offset; m.offset == ack.NoOffset {
-			fresh = append(fresh, p)
+		if starts[at] = offset; offset == ack.NoOffset {
+			fresh = append(fresh, at)
+		}
+		unstored := hasStore && (stored.Next == ack.NoOffset || stored.Destination != p.own.To)
+		if p.own.By != "" && (m.By != p.own.By || m.Free || unstored) {
+			takenOver = append(takenOver, at)
 		}
 	}
-	if err := s.startFresh(fresh, starts); err != nil {
-		return nil, err
+	if err := s.startFresh(fresh, starts); err != nil || len(takenOver) == 0 {
+		return starts, err
 	}
-	for _, p := range unstored {
-		if err := s.ledger.Store.Advance(ctx, s.name(p), ack.NoOffset, starts[p]); err != nil {
-			return nil, storeError(ctx, p, err)
+	if p.stored != nil {
+		if err := s.storeStarts(ctx, p, takenOver, starts); err != nil {
+			return nil, err
 		}
 	}
-	return starts, nil
+	// Before any record is delivered, or after a crash the old offsets would overrule the store again.
+	marks := map[place]mark{}
+	for _, at := range takenOver {
+		marks[at] = s.markOf(at, starts[at])
+	}
+	return starts, s.commit(marks)
+}
+
+var errOvertaken = errors.New("kafka: another member has started the partition")
+
+func (s *session) storeStarts(ctx context.Context, p *progress, places []place, starts map[place]int64) error {
+	// If Kafka's offsets are still as they were before the store was read, nobody has
+	// stored a record since. The store refuses if anybody has after that.
+	again, err := s.link.committed(s.group, places)
+	if err != nil {
+		return err
+	}
+	var entries []ack.Start
+	for _, at := range places {
+		if was, is := p.marks[at], again[at]; was.By != is.By || was.Free != is.Free {
+			return errOvertaken
+		}
+		entries = append(entries, ack.Start{Partition: s.name(at), Was: p.stored[at], Next: starts[at]})
+	}
+	if err := s.ledger.Store.Start(ctx, s.destination, entries); err != nil {
+		return storeError(ctx, err)
+	}
+	return nil
 }
 
 // startFresh fills in the start of partitions that have no offset yet.
@@ -104,6 +133,12 @@ func (s *session) startFresh(fresh []place, starts map[place]int64) error {
 // lookAtStart notes, before the first join, what the options need to know of
 // the topics as they are now.
 func (r *run) lookAtStart() (err error) {
+	if !r.checked && ack.DestinationOf(r.ctx) != nil { // so that one who is refused causes no rebalance
+		if _, err := r.readProgress(r.ending); err != nil {
+			return err
+		}
+		r.checked = true
+	}
 	places := placesOf(r.original)
 	if r.untilEnd && r.ends == nil {
 		if r.ends, err = r.link.listOffsets(places, sarama.OffsetNewest); err != nil {

@@ -25,30 +25,42 @@ type memoryStore struct {
 	topicID string
 }
 
-func (s *memoryStore) Load(context.Context, ack.Partition) (int64, string, error) {
+func (s *memoryStore) Load(context.Context, []ack.Partition) ([]ack.Stored, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.next, s.topicID, nil
+	return []ack.Stored{{Next: s.next, TopicID: s.topicID}}, nil
 }
 
-func (s *memoryStore) Advance(_ context.Context, p ack.Partition, from, to int64) error {
+func (s *memoryStore) Start(_ context.Context, _ ack.Destination, starts []ack.Start) error {
+	if !s.compareAndSet(starts[0].Was.Next, starts[0].Next) {
+		return ack.ErrMoved
+	}
+	return nil
+}
+
+func (s *memoryStore) Advance(_ context.Context, moves ack.Moves) error {
+	for _, m := range moves {
+		if !s.compareAndSet(m.From, m.To) {
+			m.Lost()
+		}
+	}
+	return nil
+}
+
+func (s *memoryStore) compareAndSet(from, to int64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.next != from && s.next != to {
-		return ack.ErrMoved
+		return false
 	}
-	s.next, s.topicID = to, p.TopicID
-	return nil
+	s.next = to
+	return true
 }
 
 // write does what an exactly-once writer does with a batch.
 func (s *memoryStore) write(batch []kafka.Message) {
 	moves := ack.Begin(batch)
-	for _, m := range moves {
-		if s.Advance(context.Background(), m.Claim.Partition(), m.From, m.To) != nil {
-			m.Lost()
-		}
-	}
+	_ = s.Advance(context.Background(), moves) // it cannot fail
 	moves.End(true)
 	ack.All(batch)
 }
@@ -80,7 +92,7 @@ func TestLostCompareAndSetRestartsFromTheStore(t *testing.T) {
 	store := &memoryStore{next: ack.NoOffset}
 	p := f.tapInto(store, 2)
 	got := p.take(2)
-	must(t, store.Advance(t.Context(), got[0].Claim().Partition(), 0, 4)) // a zombie
+	store.compareAndSet(0, 4) // a zombie
 	store.write(got)
 	p.await("a new claim", func(s kafka.Stats) bool { return s.Rebalances == 2 })
 	p.Request(1)

@@ -30,13 +30,11 @@ func installWithoutCompareAndSet(t *testing.T) program {
 	must(t, err)
 	source, err := os.ReadFile(original)
 	must(t, err)
-	blind := string(source)
-	for _, comparison := range []string{" AND next_offset=?", ", from)"} {
-		if strings.Count(blind, comparison) != 1 {
-			t.Fatalf("%s no longer has %q once", original, comparison)
-		}
+	const comparison = `guard + "=" + pick(guard)`
+	if strings.Count(string(source), comparison) != 1 {
+		t.Fatalf("%s no longer has %s once", original, comparison)
 	}
-	blind = strings.NewReplacer(" AND next_offset=?", "", ", from)", ")").Replace(blind)
+	blind := strings.Replace(string(source), comparison, `guard + ">=0*" + pick(guard)`, 1)
 	replacement, overlay := filepath.Join(t.TempDir(), "cas.go"), filepath.Join(t.TempDir(), "overlay.json")
 	config, err := json.Marshal(map[string]map[string]string{"Replace": {original: replacement}})
 	must(t, err)

@@ -20,9 +20,8 @@ type Dialect interface {
 	// Settings returns the statements that a session runs around its work.
 	Settings() Settings
 
-	// Open returns a pool for a DSN, and the password to keep out of errors. For a
-	// DSN of another dialect it returns neither a pool nor an error.
-	Open(dsn string, create bool) (db *sql.DB, password string, err error)
+	// Open returns a pool for a DSN. For a DSN of another dialect it returns neither a pool nor an error.
+	Open(dsn string, create bool) (Opened, error)
 	// LeadingArgs returns what to put before a statement's arguments on a driver's
 	// connection, so that the driver leaves nothing behind on the server.
 	LeadingArgs(conn driver.Conn) []any
@@ -34,6 +33,8 @@ type Dialect interface {
 	// Unchanged reports whether t still describes its table. It is cheap enough for every
 	// transaction. Without triggers, it may overlook a trigger that has been created since.
 	Unchanged(q Querier, t *schema.Table, triggers bool) (bool, error)
+	// Identify says which table t is, of all that there are on any server.
+	Identify(q Querier, t *schema.Table) (Identity, error)
 
 	// Classify says what an error means, if it is one of this database or its driver.
 	Classify(err error) (Verdict, bool)
@@ -85,6 +86,7 @@ type Features struct {
 
 	NameType     string // of a name in the offset table
 	TableOptions string // that make the offset table transactional
+	ByPrimaryKey string // follows the table in an UPDATE that must lock no other rows than those it names
 }
 
 // Settings are the statements that a session runs around its work. Any may be empty but Begin.
@@ -97,6 +99,21 @@ type Settings struct {
 	// These are run on another connection, and %s in them is the text with which a session's statements start.
 	AtWork  string // counts the statements that the server is working on, or that wait for a lock
 	Abandon string // ends the transaction of a connection that has gone silent
+}
+
+// Opened is a pool, with what its DSN says.
+type Opened struct {
+	DB       *sql.DB
+	Address  string // of the server, if there is one
+	Password string // to keep out of errors, so it is set beside an error too
+}
+
+// An Identity tells a table from all others.
+type Identity struct {
+	Table  string   // its full name on its server
+	Server string   // as lasting a name of that as there is
+	Former []string // those of the servers that it has taken over from
+	Place  string   // how a user would know the server
 }
 
 // A Querier runs a dialect's queries.

@@ -19,16 +19,6 @@ import (
 // MySQL comes last, as its DSNs have no scheme to know them by.
 var all = []dialect.Dialect{postgres.Dialect{}, sqlite.Dialect{}, mysql.Dialect{}}
 
-// Open returns a pool for a DSN of any dialect, and the password to keep out of errors.
-func Open(dsn string, create bool) (db *sql.DB, password string, err error) {
-	for _, d := range all {
-		if db, password, err = d.Open(dsn, create); db != nil || err != nil {
-			return db, password, err
-		}
-	}
-	return nil, "", dialect.ErrDSN
-}
-
 // LeadingArgs returns those of the dialect whose driver made conn.
 func LeadingArgs(conn driver.Conn) (args []any) {
 	for _, d := range all {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
 	"github.com/sluice/sluice/jdbc/internal/schema"
@@ -15,7 +16,7 @@ import (
 
 const (
 	defaultOffsetTable = "sluice_offsets"
-	offsetFormat       = 1
+	offsetFormat       = 2
 	maxNameBytes       = 255
 
 	// moves makes every compare-and-set change its row, as MySQL counts no other.
@@ -34,13 +35,14 @@ type Store struct {
 	pool    session.Pool
 	table   *schema.Table
 	retrier session.Retrier
+	names   sync.Map // what the column topic has for each ack.Partition that was loaded
 }
 
 func newStore(pool session.Pool, beside *schema.Table, name string, r session.Retrier) *Store {
 	if name = cmp.Or(name, defaultOffsetTable); !strings.Contains(name, ".") && beside.Schema != "" {
 		name = beside.Schema + "." + name
 	}
-	return &Store{pool, schema.NewTable(name), r}
+	return &Store{pool: pool, table: schema.NewTable(name), retrier: r}
 }
 
 // Open creates the offset table if need be, and refuses whatever would
@@ -55,8 +57,8 @@ func Open(ctx context.Context, pool session.Pool, target *schema.Table, name str
 		o.table = table
 		for column := range strings.SplitSeq(offsetColumns, ", ") {
 			if _, ok := table.Index(column); !ok {
-				return fmt.Errorf("%w: table %q has no column %s, so it is no offset table of format %d: name another, or upgrade Sluice",
-					ErrExactlyOnce, table.Label, column, offsetFormat)
+				return fmt.Errorf("%w: table %q has no column %s, so it is no offset table: name another",
+					ErrExactlyOnce, table.Label, column)
 			}
 		}
 		if err := CheckDurable(table); err != nil {
@@ -95,7 +97,7 @@ func (o *Store) describeOrCreate(ctx context.Context) (*schema.Table, error) {
 
 func (o *Store) checkPrivileges(ctx context.Context) error {
 	for _, probe := range []string{
-		"UPDATE {table} SET next_offset=next_offset, moves=moves WHERE 1=0",
+		"UPDATE {table} SET next_offset=next_offset, moves=moves, topic_id=topic_id, format_version=format_version WHERE 1=0",
 		"INSERT INTO {table} (" + offsetColumns + ") SELECT " + offsetColumns + " FROM {table} WHERE 1=0",
 	} {
 		if err := o.run(ctx, o.expand(probe)); err != nil {
@@ -116,9 +118,9 @@ func (o *Store) run(ctx context.Context, statement string) error {
 // expand turns one of this package's templates into the dialect's SQL.
 func (o *Store) expand(template string) string {
 	d := o.pool.Dialect
-	pieces := strings.Split(strings.ReplaceAll(template, "{partition}", "group_id=? AND topic=? AND partition_id=?"), "?")
+	pieces := strings.Split(template, "?")
 	for i := 1; i < len(pieces); i++ {
 		pieces[i] = d.Placeholder(i) + pieces[i]
 	}
-	return strings.NewReplacer("{table}", dialect.TableName(o.pool.Dialect, o.table), "{name}", d.Features().NameType).Replace(strings.Join(pieces, ""))
+	return strings.NewReplacer("{table}", dialect.TableName(o.pool.Dialect, o.table), "{by key}", d.Features().ByPrimaryKey, "{name}", d.Features().NameType).Replace(strings.Join(pieces, ""))
 }

@@ -15,7 +15,7 @@ var ErrCommitUnknown = errors.New("jdbc: the connection broke during COMMIT, whi
 // CommitError marks an error of COMMIT that leaves its outcome open. Even
 // driver.ErrBadConn does, as a wrapped driver may return it after sending.
 func CommitError(err error) error {
-	if err != nil && dialects.ClassOf(err) == dialect.Outage {
+	if class := dialects.ClassOf(err); class == dialect.Outage || class == dialect.TimedOut {
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}
 	return err

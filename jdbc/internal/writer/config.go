@@ -26,6 +26,7 @@ type Config struct {
 	Round       bool
 	ExactlyOnce bool
 	OffsetTable string
+	Database    string
 	RetryFor    time.Duration
 	Silence     time.Duration
 	Log         *slog.Logger // nil for the default

@@ -93,7 +93,7 @@ func New[T any](ctx context.Context, job Job[T]) (*Run[T], error) {
 		r.writers = append(r.writers, &connWriter[T]{run: r, wake: make(signal, 1), patience: 1})
 	}
 	if r.Acks {
-		ctx = ack.Promise(ctx)
+		ctx = ack.WithDestination(ack.Promise(ctx), r.identify)
 	}
 	r.ctx = reactive.WithScope(ctx, r.scope)
 	return r, nil
@@ -101,6 +101,14 @@ func New[T any](ctx context.Context, job Job[T]) (*Run[T], error) {
 
 // Context returns the context to subscribe with.
 func (r *Run[T]) Context() context.Context { return r.ctx }
+
+func (r *Run[T]) identify(ctx context.Context) (d ack.Destination, err error) {
+	err = r.retrier().Do(ctx, func() (err error) {
+		d, err = offsets.Identify(ctx, r.pool, r.Target.Latest(), r.Config.Database)
+		return err
+	})
+	return d, err
+}
 
 func (r *Run[T]) retrier() session.Retrier {
 	return session.Retrier{Limit: r.Config.RetryFor, Notify: func(err error, wait time.Duration) {

@@ -15,7 +15,10 @@ func (Dialect) Name() string { return "MySQL" }
 
 // Features implements [dialect.Dialect].
 func (Dialect) Features() dialect.Features {
-	return dialect.Features{MaxParams: 65535, Prepares: true, RepeatsKeys: true, NameType: "VARBINARY(255)", TableOptions: " ENGINE=InnoDB"}
+	return dialect.Features{
+		MaxParams: 65535, Prepares: true, RepeatsKeys: true,
+		NameType: "VARBINARY(255)", TableOptions: " ENGINE=InnoDB", ByPrimaryKey: " FORCE INDEX (PRIMARY)",
+	}
 }
 
 // mode refuses what the server would truncate or clamp, and keeps an id of 0.

@@ -17,21 +17,21 @@ import (
 )
 
 // Open implements [dialect.Dialect].
-func (Dialect) Open(dsn string, _ bool) (*sql.DB, string, error) {
+func (Dialect) Open(dsn string, _ bool) (dialect.Opened, error) {
 	if !dialect.IsURL(dsn, "mysql", "mariadb") {
 		return open(dsn, nil)
 	}
 	u, _, err := dialect.ParseURL(dsn)
 	if err != nil {
-		return nil, "", err
+		return dialect.Opened{}, err
 	}
 	return open("tcp("+u.Host+")/"+strings.TrimPrefix(u.EscapedPath(), "/")+"?"+u.RawQuery, u.User)
 }
 
-func open(dsn string, user *url.Userinfo) (*sql.DB, string, error) {
+func open(dsn string, user *url.Userinfo) (dialect.Opened, error) {
 	config, err := mysql.ParseDSN(dsn)
 	if err != nil || dsn == "" || strings.ContainsAny(config.Net, ":/") || strings.Contains(config.DBName, "@") {
-		return nil, "", dialect.ErrDSN
+		return dialect.Opened{}, dialect.ErrDSN
 	}
 	if user != nil {
 		config.User = user.Username()
@@ -44,13 +44,13 @@ func open(dsn string, user *url.Userinfo) (*sql.DB, string, error) {
 	err = config.Apply(mysql.Charset("utf8mb4", ""), mysql.AddParam("time_zone", "'+00:00'"),
 		mysql.AddParam("sql_mode", "CONCAT_WS(',',NULLIF("+own+",''),'STRICT_ALL_TABLES')"))
 	if err != nil {
-		return nil, config.Passwd, err
+		return dialect.Opened{Password: config.Passwd}, err
 	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
-		return nil, config.Passwd, err
+		return dialect.Opened{Password: config.Passwd}, err
 	}
-	return sql.OpenDB(boundedConnector{connector, config.Timeout}), config.Passwd, nil
+	return dialect.Opened{DB: sql.OpenDB(boundedConnector{connector, config.Timeout}), Address: config.Addr, Password: config.Passwd}, nil
 }
 
 // boundedConnector limits the handshake too. The driver's timeout covers only

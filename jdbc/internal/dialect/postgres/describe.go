@@ -99,3 +99,15 @@ func readKeys(q dialect.Querier, t *schema.Table, id int64) error {
 	return q.Each(`SELECT w.relname, p.relname FROM pg_index JOIN pg_class w ON w.oid=indexrelid, pg_partition_tree(indexrelid), pg_class p
 		WHERE indrelid=$1::int8::oid AND indisunique AND p.oid=relid`, []any{id}, []any{&whole, &part}, func() { t.Indexes[part] = t.Indexes[whole] })
 }
+
+// Identify knows a server by the id that it shares with its standbys, where the user may see that.
+func (Dialect) Identify(q dialect.Querier, t *schema.Table) (id dialect.Identity, err error) {
+	var shown bool
+	err = q.Each(`SELECT current_database(), concat_ws(':',host(inet_server_addr()),current_setting('port')),
+		COALESCE(has_function_privilege(to_regprocedure('pg_control_system()'),'EXECUTE'),false)`, nil, []any{&id.Table, &id.Place, &shown}, nil)
+	id.Table, id.Server = id.Table+"."+t.Schema+"."+t.Name, id.Place
+	if err == nil && shown {
+		err = q.Each("SELECT system_identifier::text FROM pg_control_system()", nil, []any{&id.Server}, nil)
+	}
+	return id, err
+}

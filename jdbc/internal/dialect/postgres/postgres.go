@@ -3,7 +3,6 @@ package postgres
 
 import (
 	"cmp"
-	"database/sql"
 	"database/sql/driver"
 	"fmt"
 	"strings"
@@ -54,13 +53,13 @@ func (Dialect) Recognises(version string, _ func(string) (string, error)) (bool,
 }
 
 // Open implements [dialect.Dialect].
-func (Dialect) Open(dsn string, _ bool) (*sql.DB, string, error) {
+func (Dialect) Open(dsn string, _ bool) (dialect.Opened, error) {
 	if !dialect.IsURL(dsn, "postgres", "postgresql") {
-		return nil, "", nil
+		return dialect.Opened{}, nil
 	}
 	u, password, err := dialect.ParseURL(dsn)
 	if err != nil {
-		return nil, "", err
+		return dialect.Opened{}, err
 	}
 	query := u.Query()
 	query.Set("timezone", "UTC")
@@ -72,5 +71,5 @@ func (Dialect) Open(dsn string, _ bool) (*sql.DB, string, error) {
 	}
 	u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
 	db, err := dialect.OpenRegistered("pgx", "github.com/jackc/pgx/v5/stdlib", u.String())
-	return db, password, err
+	return dialect.Opened{DB: db, Address: cmp.Or(query.Get("host"), u.Host), Password: password}, err
 }

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
 	"github.com/sluice/sluice/jdbc/internal/schema"
@@ -61,3 +62,10 @@ func (d Dialect) Unchanged(q dialect.Querier, t *schema.Table, _ bool) (bool, er
 
 // Culprits finds none, as SQLite generates a key beyond all that are there.
 func (Dialect) Culprits(error, *schema.Table) []int { return nil }
+
+// Identify knows a database by its file.
+func (Dialect) Identify(q dialect.Querier, t *schema.Table) (id dialect.Identity, err error) {
+	err = q.Each("SELECT file FROM pragma_database_list WHERE name=? COLLATE NOCASE", []any{cmp.Or(t.Schema, "main")}, []any{&id.Server}, nil)
+	id.Table, id.Place = strings.ToLower(t.Name), id.Server
+	return id, err
+}

@@ -37,13 +37,13 @@ func (Dialect) Recognises(version string, ask func(string) (string, error)) (boo
 }
 
 // Open implements [dialect.Dialect].
-func (Dialect) Open(dsn string, create bool) (*sql.DB, string, error) {
+func (Dialect) Open(dsn string, create bool) (dialect.Opened, error) {
 	scheme, file, _ := strings.Cut(dsn, ":")
 	if !strings.EqualFold(scheme, "sqlite") || strings.Contains(file, "@tcp(") { // that is MySQL's, for the user sqlite
-		return nil, "", nil
+		return dialect.Opened{}, nil
 	}
 	db, err := open(strings.TrimPrefix(file, "//"), create)
-	return db, "", err
+	return dialect.Opened{DB: db}, err
 }
 
 func open(file string, create bool) (*sql.DB, error) {
