@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/cmd/sluice/internal/console"
@@ -39,6 +39,8 @@ type copyFlags struct {
 	route                                          routeFlags
 	start, delivery, deadLetterTopic, listen       string
 	untilEnd, skipLost                             bool
+	keyFromRecord                                  bool
+	silenceTimeout                                 time.Duration
 	ignoreUnknown, round, insertOnly, mergeKeys    bool
 	inFlight, batchRows, writers                   int
 	maxRecordBytes, inFlightBytes, batchBytes      byteSize
@@ -53,6 +55,7 @@ func (c *copyFlags) define(flags *pflag.FlagSet) {
 	flags.StringVar(&c.delivery, "delivery", "exactly-once", "the `GUARANTEE`: exactly-once, or at-least-once, which needs no offset table")
 	flags.StringVar(&c.deadLetterTopic, "dead-letter-topic", "", "write bad records to this existing `TOPIC` and go on")
 	flags.BoolVar(&c.ignoreUnknown, "ignore-unknown-fields", false, "leave out fields that have no column")
+	flags.BoolVar(&c.keyFromRecord, "key-from-record", false, "take each record's key for its row's, also where the table could generate one")
 	flags.BoolVar(&c.round, "round-numbers", false, "round numbers that their column cannot hold exactly")
 	flags.BoolVar(&c.insertOnly, "insert-only", false, "take a primary key that exists for a bad record, not an update")
 	flags.BoolVar(&c.mergeKeys, "merge-keys", false, `let MySQL's collation make "A" and "a" the same primary key`)
@@ -69,6 +72,7 @@ func (c *copyFlags) define(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.batchWait, "batch-wait", 10*time.Millisecond, "how long a batch waits to fill")
 	flags.IntVar(&c.writers, "writers", 2, "database connections that share the partitions during a backlog")
 	flags.DurationVar(&c.retryFor, "retry-for", 0, "give up when the database has been failing this long (default: never)")
+	flags.DurationVar(&c.silenceTimeout, "silence-timeout", 30*time.Second, "give up a database connection that is silent this long, with no statement at work")
 	flags.DurationVar(&c.sessionTimeout, "session-timeout", 10*time.Second, "how long the group waits for a silent copy")
 	flags.DurationVar(&c.heartbeat, "heartbeat", 0, "how often the copy reports to its group (default: a third of the session timeout)")
 	flags.DurationVar(&c.drainTimeout, "drain-timeout", 10*time.Second, "how long a rebalance waits for records in flight")
@@ -95,8 +99,10 @@ func (c *copyFlags) config(log *slog.Logger) (copier.Config, error) {
 		return config, usagef("--writers must be from 1 to 1024")
 	case c.batchWait < 0 || c.retryFor < 0:
 		return config, usagef("--batch-wait and --retry-for must not be negative")
+	case c.silenceTimeout < time.Millisecond:
+		return config, usagef("--silence-timeout must be at least 1ms")
 	}
-	config.IgnoreUnknownFields, config.MaxRecordBytes = c.ignoreUnknown, int(c.maxRecordBytes)
+	config.IgnoreUnknownFields, config.KeyFromRecord, config.MaxRecordBytes = c.ignoreUnknown, c.keyFromRecord, int(c.maxRecordBytes)
 	config.Consumer = []kafka.Option{
 		start, kafka.Logger(log), kafka.DeadLetterTopic(c.deadLetterTopic),
 		kafka.MaxInFlight(c.inFlight), kafka.MaxBytes(int64(c.inFlightBytes)),
@@ -110,9 +116,7 @@ func (c *copyFlags) config(log *slog.Logger) (copier.Config, error) {
 		// A batch larger than the window could never fill, and would always wait.
 		jdbc.BatchRows(min(c.batchRows, c.inFlight)),
 		jdbc.BatchBytes(int(c.batchBytes)), jdbc.BatchWait(c.batchWait), jdbc.Writers(c.writers), jdbc.ByPartition(),
-		jdbc.OnRetry(func(err error, wait time.Duration) {
-			log.Warn("jdbc: trying again", "in", wait.Round(time.Millisecond), "error", err)
-		}))
+		jdbc.SilenceTimeout(c.silenceTimeout), jdbc.Logger(log))
 	config.Writer = appendIf(config.Writer, delivery == "exactly-once", jdbc.ExactlyOnce())
 	config.Writer = appendIf(config.Writer, c.round, jdbc.RoundNumbers())
 	config.Writer = appendIf(config.Writer, c.insertOnly, jdbc.InsertOnly())
@@ -155,7 +159,7 @@ func (c *copyFlags) run(ctx context.Context, _, stderr io.Writer) (err error) {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
-	watchers.Go(func() { stopOnSignals(ctx, signals, log, job.Stop, abandon) })
+	watchers.Go(func() { stopOnSignals(ctx, signals, log, job, c.drainTimeout, abandon) })
 	watchers.Go(func() { copier.ShowProgress(ctx, out, job.Stats) })
 	began := time.Now()
 	err = job.Run(ctx)
@@ -164,26 +168,14 @@ func (c *copyFlags) run(ctx context.Context, _, stderr io.Writer) (err error) {
 	if err != nil {
 		return c.advise(err)
 	}
+	ignored := job.IgnoredFields()
+	for _, field := range slices.Sorted(maps.Keys(ignored)) {
+		log.Info("left out", "field", field, "times", ignored[field])
+	}
 	stats := job.Stats()
-	log.Info("done", "rows", stats.Sink.Rows, "deletes", stats.Sink.Deleted, "dead_letters", stats.Source.DeadLetters,
-		"took", time.Since(began).Round(time.Millisecond))
+	log.Info("done", "rows", stats.Sink.Rows, "deletes", stats.Sink.Deleted, "unmatched_deletes", stats.Sink.Unmatched,
+		"ignored_fields", stats.Sink.Ignored, "dead_letters", stats.Source.DeadLetters, "took", time.Since(began).Round(time.Millisecond))
 	return nil
-}
-
-// stopOnSignals calls finish at the first signal, and abandon at the second.
-func stopOnSignals(ctx context.Context, signals <-chan os.Signal, log *slog.Logger, finish, abandon func()) {
-	announceAndFinish := func() {
-		log.Info("finishing what is in flight; signal again to abandon it")
-		finish()
-	}
-	for _, step := range []func(){announceAndFinish, abandon} {
-		select {
-		case <-signals:
-			step()
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 // advise adds the flags that lead on from an error of the library.
@@ -195,6 +187,9 @@ func (c *copyFlags) advise(err error) error {
 	ways = appendIf(ways, errors.Is(err, jdbc.ErrExactlyOnce), "--delivery at-least-once")
 	ways = appendIf(ways, errors.Is(err, kafka.ErrOffsetsLost), "--skip-lost")
 	ways = appendIf(ways, errors.Is(err, kafka.ErrTopicRecreated), "sluice replay")
+	ways = appendIf(ways, errors.Is(err, kafka.ErrOtherDestination), "--group")
+	ways = appendIf(ways, errors.Is(err, kafka.ErrOtherDestination) || errors.Is(err, kafka.ErrStoreBehind),
+		"sluice replay, with --from oldest or a time to rewind, and --from current to release")
 	switch {
 	case len(ways) > 0:
 		return fmt.Errorf("%w (see %s)", err, strings.Join(ways, " or "))
@@ -202,20 +197,4 @@ func (c *copyFlags) advise(err error) error {
 		return errors.New("abandoned the records in flight; the next copy reads them again")
 	}
 	return err
-}
-
-// A byteSize is a flag's value such as 500kB or 32MiB.
-type byteSize int
-
-func (b *byteSize) String() string { return strings.ReplaceAll(humanize.IBytes(uint64(*b)), " ", "") }
-
-func (b *byteSize) Type() string { return "size" }
-
-func (b *byteSize) Set(text string) error {
-	n, err := humanize.ParseBytes(text)
-	if err != nil || n < 1 || n > math.MaxInt {
-		return errors.New("write a size such as 500kB or 32MiB")
-	}
-	*b = byteSize(n)
-	return nil
 }

@@ -161,13 +161,16 @@ func newPipe(t testing.TB, db *testenv.Database, partitions int, columns string)
 	return &pipe{broker: broker, db: db, topic: broker.Topic(t, partitions), group: testenv.Name("group")}
 }
 
-// run starts a subcommand on the pipe. Later flags override the pipe's own.
+// run starts a subcommand on the pipe. Its flags replace the pipe's own, but add topics.
 func (p *pipe) run(t testing.TB, subcommand string, flags ...string) *process {
 	t.Helper()
-	return p.start(t, append([]string{
-		subcommand, "--brokers", strings.Join(p.broker.Addrs, ","), "--topic", p.topic,
-		"--group", p.group, "--dsn", p.db.DSN, "--table", "items",
-	}, flags...)...)
+	args := []string{subcommand, "--topic", p.topic}
+	for _, own := range [][2]string{{"--brokers", strings.Join(p.broker.Addrs, ",")}, {"--group", p.group}, {"--dsn", p.db.DSN}, {"--table", "items"}} {
+		if !slices.ContainsFunc(flags, func(flag string) bool { return flag == own[0] || strings.HasPrefix(flag, own[0]+"=") }) {
+			args = append(args, own[:]...)
+		}
+	}
+	return p.start(t, append(args, flags...)...)
 }
 
 // copyAll starts a copy that ends at the end of the topic.

@@ -77,7 +77,7 @@ func (s subcommand) run(ctx context.Context, args []string, stdout, stderr io.Wr
 	flags.SortFlags = false
 	flags.SetOutput(io.Discard)
 	act := s.define(flags)
-	err := flags.Parse(args)
+	err := flags.ParseAll(args, setOnce(flags))
 	// What stands in the wrong place may be a DSN, so no message repeats it.
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
 	switch {
@@ -92,6 +92,21 @@ func (s subcommand) run(ctx context.Context, args []string, stdout, stderr io.Wr
 		return usagef("an argument belongs to no flag: check the quotes")
 	}
 	return act(ctx, stdout, stderr)
+}
+
+// setOnce refuses a second value for a flag that holds only one, which would be lost.
+func setOnce(flags *pflag.FlagSet) func(*pflag.Flag, string) error {
+	return func(flag *pflag.Flag, value string) error {
+		_, isList := flag.Value.(pflag.SliceValue)
+		given, before := flag.Changed, flag.Value.String()
+		if err := flags.Set(flag.Name, value); err != nil || !given || isList || flag.Value.String() == before {
+			return err
+		}
+		if flag.Name == "table" {
+			return errors.New("--table is given twice, and a copy writes all its topics into one table: run one for each, with a group of its own")
+		}
+		return fmt.Errorf("--%s is given twice, with different values", flag.Name)
+	}
 }
 
 func (s subcommand) help(out io.Writer, flags *pflag.FlagSet) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -19,7 +20,8 @@ var replayCommand = subcommand{
 	define: func(flags *pflag.FlagSet) action {
 		var route routeFlags
 		route.define(flags)
-		from := flags.String("from", "", "the `POSITION` to go on from: "+positionHelp)
+		from := flags.String("from", "", "the `POSITION` to go on from: "+positionHelp+
+			"; or current, to keep the position and let another table take the group over")
 		route.defineAccess(flags)
 		return func(ctx context.Context, stdout, _ io.Writer) error { return replay(ctx, &route, *from, stdout) }
 	},
@@ -30,16 +32,19 @@ func replay(ctx context.Context, route *routeFlags, from string, stdout io.Write
 	if err != nil {
 		return err
 	}
-	start, err := parsePosition("--from", from)
-	if err != nil {
-		return err
+	move := (*copier.Job).Release
+	if !strings.EqualFold(strings.TrimSpace(from), "current") {
+		start, err := parsePosition("--from", from)
+		if err != nil {
+			return err
+		}
+		config.Consumer, move = append(config.Consumer, start), (*copier.Job).Rewind
 	}
-	config.Consumer = append(config.Consumer, start)
 	job, err := copier.Open(ctx, config)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(job.Rewind(ctx), job.Close()); err != nil {
+	if err := errors.Join(move(job, ctx), job.Close()); err != nil {
 		return err
 	}
 	fmt.Fprintf(stdout, "The next copy in group %q starts from %s. The rows in %q are as they were.\n", config.Group, from, config.Table)

@@ -20,15 +20,15 @@ const routeUsage = "--brokers HOSTS --topic TOPIC --group GROUP --dsn DSN --tabl
 
 // routeFlags say where records come from and go to, for copy and replay alike.
 type routeFlags struct {
-	topics                                  []string
-	brokers, group, dsn, table, offsetTable string
-	tls                                     bool
-	caFile, certFile, keyFile               string
-	sasl                                    kafka.SASL
+	brokers, topics                []string
+	group, dsn, table, offsetTable string
+	tls                            bool
+	caFile, certFile, keyFile      string
+	sasl                           kafka.SASL
 }
 
 func (r *routeFlags) define(flags *pflag.FlagSet) {
-	flags.StringVar(&r.brokers, "brokers", "", "Kafka's bootstrap `HOSTS`, as host:port,host:port")
+	flags.StringArrayVar(&r.brokers, "brokers", nil, "Kafka's bootstrap `HOSTS`, as host:port,host:port")
 	flags.StringSliceVar(&r.topics, "topic", nil, "the `TOPIC` to read; for several, repeat the flag or use commas")
 	flags.StringVar(&r.group, "group", "", "the consumer `GROUP`; copies in one group share the partitions")
 	flags.StringVar(&r.dsn, "dsn", "", "the database's `DSN`: user:password@tcp(host:3306)/db, "+
@@ -50,7 +50,7 @@ func (r *routeFlags) defineAccess(flags *pflag.FlagSet) {
 
 func (r *routeFlags) config() (copier.Config, error) {
 	route := copier.Route{
-		Cluster: kafka.Brokers(r.brokers),
+		Cluster: kafka.Brokers(strings.Join(r.brokers, ",")),
 		Topics:  r.topics,
 		Group:   strings.TrimSpace(r.group),
 		DSN:     cmp.Or(r.dsn, os.Getenv("SLUICE_DSN")),

@@ -3,12 +3,12 @@ package copier
 import (
 	"bytes"
 	"encoding/json/jsontext"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"strings"
 
 	"github.com/sluice/sluice/jdbc"
+	"github.com/sluice/sluice/kafka"
 )
 
 const (
@@ -22,167 +22,159 @@ var byteOrderMark = []byte("\uFEFF")
 
 // A decoder turns JSON records into rows, one at a time and without allocating.
 type decoder struct {
-	table         *jdbc.Table
-	ignoreUnknown bool
-	maxBytes      int
+	config Config
+	keys   keys
 
 	input    bytes.Buffer
 	json     jsontext.Decoder
 	unquoted []byte
-	layout   layout         // of the last record
-	columns  map[string]int // by a field's name as the record spells it, quotes and all
+
+	// These go by one description of the table.
+	table   *jdbc.Table
+	layout  layout           // of the last record
+	fields  map[string]field // by their names as the record spells them, quotes and all
+	matches []match          // by column, for the record at hand
 }
 
-func newDecoder(table *jdbc.Table, ignoreUnknown bool, maxBytes int) *decoder {
-	return &decoder{table: table, ignoreUnknown: ignoreUnknown, maxBytes: maxBytes, columns: map[string]int{}}
+// A field is a name in a record.
+type field struct {
+	name     string
+	column   int
+	alike    bool // it differs from its column in more than letter case
+	computed bool // its column cannot be set
 }
 
-// decode fills row from a record. A nil value is a tombstone.
-func (d *decoder) decode(row *jdbc.Row, key, value []byte) error {
-	if size := len(key) + len(value); size > d.maxBytes {
-		return fmt.Errorf("the record has %d bytes and the limit is %d: raise --max-record-bytes", size, d.maxBytes)
+// A match is what a record has for one column. A field that is only alike waits
+// for the end of the record, which may have a closer one.
+type match struct {
+	taken    bool
+	waiting  field
+	value    jsontext.Value // of the waiting field, if there is one
+	position int            // of that in the layout
+}
+
+func newDecoder(config Config, tags tagger) *decoder {
+	return &decoder{config: config, keys: keys{tags: tags}}
+}
+
+// follow forgets all that goes by another description of the table.
+func (d *decoder) follow(table *jdbc.Table) {
+	d.table, d.fields, d.matches = table, map[string]field{}, make([]match, len(table.Columns))
+	d.layout.reset()
+	d.keys.follow(table)
+}
+
+// decode fills row from a record. One with no value is a tombstone.
+func (d *decoder) decode(row *jdbc.Row, record *kafka.Record) error {
+	key, value := record.Key, record.Value
+	if size := len(key) + len(value); size > d.config.MaxRecordBytes {
+		return fmt.Errorf("the record has %d bytes and the limit is %d: raise --max-record-bytes", size, d.config.MaxRecordBytes)
 	}
-	if value == nil {
-		return d.tombstone(row, key)
+	if row.Table() != d.table {
+		d.follow(row.Table())
 	}
-	if d.layout.match(value) {
-		for i, field := range d.layout.fields {
-			if field.column != noColumn {
-				d.set(row, field.column, d.layout.values[i])
-			}
+	switch {
+	case value == nil:
+		return d.tombstone(row, record)
+	case d.layout.match(value):
+		for i := range d.layout.fields {
+			d.use(row, &d.layout.fields[i].field, d.layout.values[i])
 		}
-		return nil
-	}
-	// Tools that send a file line by line send its blank lines too. With a key,
-	// a blank value may be meant as a tombstone, and is refused below.
-	if len(key) == 0 && isBlank(value) {
+	case len(key) == 0 && isBlank(value):
+		// Tools that send a file line by line send its blank lines too. With a key,
+		// a blank value may be meant as a tombstone, and is refused below.
 		row.Skip()
 		return nil
+	default:
+		if err := d.decodeAny(row, bytes.TrimPrefix(value, byteOrderMark)); err != nil {
+			return err
+		}
 	}
-	return d.decodeAny(row, bytes.TrimPrefix(value, byteOrderMark))
+	if row.Err() != nil {
+		return nil
+	}
+	return d.completeKey(row, record)
 }
 
 // decodeAny fills row from any record, and remembers its layout.
 func (d *decoder) decodeAny(row *jdbc.Row, record []byte) error {
-	var unknown []byte
+	var unknown string
+	var seen, stored int
+	clear(d.matches)
+	use := func(f field, value jsontext.Value) {
+		if seen++; f.column != noColumn {
+			stored, d.matches[f.column].taken = stored+1, true
+		} else if seen-stored == 1 {
+			unknown = f.name
+		}
+		d.use(row, &f, value)
+	}
 	d.layout.reset()
 	last := 0 // where the value before ends
-	err := d.eachField(record, func(name []byte, column int, value jsontext.Value) {
-		end := int(d.json.InputOffset())
-		d.layout.add(record[last:end-len(value)], column)
-		last = end
-		if column != noColumn {
-			d.set(row, column, value)
-		} else if unknown == nil && !d.ignoreUnknown {
-			unknown = name
+	err := d.eachField(record, func(f field, value jsontext.Value) {
+		if f.computed {
+			f.column, f.alike = noColumn, false
 		}
+		end := int(d.json.InputOffset())
+		position := d.layout.add(record[last:end-len(value)], f)
+		if last = end; f.alike && d.matches[f.column].value == nil {
+			m := &d.matches[f.column]
+			m.waiting, m.value, m.position = f, value, position
+			return
+		}
+		if f.alike { // a second one, so the row refuses both
+			use(f, d.matches[f.column].value)
+		}
+		use(f, value)
 	})
-	if d.layout.end(record[last:]); err != nil || unknown != nil {
-		d.layout.reset()
+	for i := range d.matches {
+		if m := &d.matches[i]; m.value != nil {
+			if m.taken && row.Err() == nil {
+				m.waiting.column = noColumn
+				d.layout.leaveOut(m.position)
+			}
+			use(m.waiting, m.value)
+		}
 	}
-	// Broken JSON is only a bad record, whatever its fields seem to be called.
-	if err == nil && unknown != nil {
-		return jdbc.Stop(fmt.Errorf("the field %.100q has no column that can be set in table %s: add one, or pass --ignore-unknown-fields",
-			d.unquote(unknown), d.table.Name))
+	switch {
+	case err != nil: // broken JSON is only a bad record, whatever its fields seem to be called
+	case seen > stored && !d.config.IgnoreUnknownFields:
+		err = jdbc.Stop(fmt.Errorf("the field %.100q has no column that can be set in table %s: add one, or pass --ignore-unknown-fields",
+			unknown, d.table.Name))
+	case seen > 0 && stored == 0:
+		err = fmt.Errorf("none of its fields, such as %.100q, has a column in table %s", unknown, d.table.Name)
+	}
+	if d.layout.end(record[last:]); err != nil || row.Err() != nil {
+		d.layout.reset()
 	}
 	return err
 }
 
-func (d *decoder) tombstone(row *jdbc.Row, key []byte) error {
-	primary := d.table.Key
-	if len(primary) == 0 {
-		return fmt.Errorf("a tombstone deletes by primary key, and table %s has none", d.table.Name)
+func (d *decoder) field(quotedName []byte) field {
+	if f, known := d.fields[string(quotedName)]; known {
+		return f
 	}
-	if key == nil {
-		return errors.New("the tombstone has no key")
+	name := d.unquote(quotedName)
+	f := field{name: string(name[:min(len(name), maxKnownNameBytes)]), column: noColumn}
+	if column, found := d.table.Index(string(name)); found {
+		c := &d.table.Columns[column]
+		f.column, f.alike, f.computed = column, !strings.EqualFold(f.name, c.Name), c.Computed
 	}
-	row.Delete()
-	err := d.checkKeyObject(key)
+	if len(d.fields) < maxKnownNames && len(quotedName) <= maxKnownNameBytes {
+		d.fields[string(quotedName)] = f
+	}
+	return f
+}
+
+// use puts a field of a record's value into row.
+func (d *decoder) use(row *jdbc.Row, f *field, value jsontext.Value) {
 	switch {
-	case err == nil:
-		return d.eachField(key, func(_ []byte, column int, value jsontext.Value) { d.set(row, column, value) })
-	case len(primary) > 1 || isJSON(key, jsontext.KindBeginObject): // as text, it would delete nothing
-		return fmt.Errorf("the tombstone's key must hold just the columns of the primary key, which has %d: %w", len(primary), err)
-	case isJSON(key, jsontext.KindString):
-		d.set(row, primary[0], bytes.TrimSpace(key))
+	case f.column == noColumn:
+		row.Ignore(f.name)
+	case value[0] == 'n' && slices.Contains(d.table.Key, f.column): // a null key is a missing one
 	default:
-		row.At(primary[0]).Text(key)
+		d.set(row, f.column, value)
 	}
-	return nil
-}
-
-func isJSON(value jsontext.Value, kind jsontext.Kind) bool {
-	return value.Kind() == kind && value.IsValid(jsontext.AllowDuplicateNames(true))
-}
-
-var errKeyNotObject = errors.New("it is not a JSON object")
-
-// checkKeyObject returns nil if key is a JSON object with a field for each
-// column of the primary key, and no other.
-func (d *decoder) checkKeyObject(key []byte) error {
-	if jsontext.Value(key).Kind() != jsontext.KindBeginObject {
-		return errKeyNotObject
-	}
-	var fields int
-	var stray []byte
-	err := d.eachField(key, func(name []byte, column int, _ jsontext.Value) {
-		if fields++; !slices.Contains(d.table.Key, column) {
-			stray = name
-		}
-	})
-	switch {
-	case err != nil:
-		return err
-	case stray != nil:
-		return fmt.Errorf("the field %.100q is not one of them", d.unquote(stray))
-	case fields != len(d.table.Key):
-		return fmt.Errorf("it has %d", fields)
-	}
-	return nil
-}
-
-// eachField visits the fields of a JSON object. Names and values are slices of
-// object, as written there.
-func (d *decoder) eachField(object []byte, visit func(name []byte, column int, value jsontext.Value)) error {
-	// The decoder reads a bytes.Buffer in place. A row refuses a second value
-	// for a column, which also finds names that differ only in letter case.
-	d.input = *bytes.NewBuffer(object)
-	d.json.Reset(&d.input, jsontext.AllowDuplicateNames(true))
-	if first, err := d.json.ReadToken(); err != nil || first.Kind() != jsontext.KindBeginObject {
-		return notAnObject(object)
-	}
-	for d.json.PeekKind() != jsontext.KindEndObject {
-		name, err := d.json.ReadValue()
-		if err != nil {
-			return invalid(err)
-		}
-		value, err := d.json.ReadValue()
-		if err != nil {
-			return invalid(err)
-		}
-		visit(name, d.column(name), value)
-	}
-	if _, err := d.json.ReadToken(); err != nil {
-		return invalid(err)
-	}
-	if end := d.json.InputOffset(); !isBlank(object[end:]) {
-		return fmt.Errorf("more follows the JSON object at byte %d: a record holds one object", end)
-	}
-	return nil
-}
-
-func (d *decoder) column(quotedName []byte) int {
-	if column, known := d.columns[string(quotedName)]; known {
-		return column
-	}
-	column, found := d.table.Index(string(d.unquote(quotedName)))
-	if !found || d.table.Columns[column].Computed {
-		column = noColumn
-	}
-	if len(d.columns) < maxKnownNames && len(quotedName) <= maxKnownNameBytes {
-		d.columns[string(quotedName)] = column
-	}
-	return column
 }
 
 func (d *decoder) set(row *jdbc.Row, column int, value jsontext.Value) {
@@ -199,36 +191,4 @@ func (d *decoder) set(row *jdbc.Row, column int, value jsontext.Value) {
 	default:
 		cell.Bool(kind == jsontext.KindTrue)
 	}
-}
-
-// unquote returns a JSON string's text, which lasts until the next call.
-func (d *decoder) unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	d.unquoted, _ = jsontext.AppendUnquote(d.unquoted[:0], quoted) // it is known to be valid
-	return d.unquoted
-}
-
-func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, " \t\r\n")) == 0 }
-
-func notAnObject(value []byte) error {
-	switch {
-	case isBlank(value):
-		return errors.New("the value is empty, where a JSON object or a tombstone (no value at all) was expected")
-	case value[0] == 0:
-		return errors.New("the value starts with a zero byte, as Schema Registry formats do: it must be a plain JSON object")
-	}
-	return fmt.Errorf("the value is not a JSON object in UTF-8: it starts with %.20q", value)
-}
-
-// invalid leaves out the library's JSON pointer, whose length the record decides.
-func invalid(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("invalid JSON: it ends before the object is closed")
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
-	}
-	return fmt.Errorf("invalid JSON: %w", err)
 }

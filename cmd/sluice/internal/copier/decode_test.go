@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice/sluice/internal/testenv"
 	"github.com/sluice/sluice/jdbc"
+	"github.com/sluice/sluice/kafka"
 )
 
 const (
@@ -30,10 +31,22 @@ func describe(t testing.TB, key string) *jdbc.Table {
 	return table
 }
 
+type memoryTags map[[2]string]bool
+
+func (m memoryTags) Tag(topic, tag string) error { m[[2]string{topic, tag}] = true; return nil }
+
+func (m memoryTags) Tagged(topic, tag string) bool { return m[[2]string{topic, tag}] }
+
+func decoderFor(table *jdbc.Table, ignoreUnknown bool) *decoder {
+	d := newDecoder(Config{IgnoreUnknownFields: ignoreUnknown, MaxRecordBytes: testLimit}, memoryTags{})
+	d.follow(table)
+	return d
+}
+
 // refusal returns why the record is bad, or nil.
 func refusal(d *decoder, key, value []byte) error {
 	row := d.table.NewRow()
-	if err := d.decode(row, key, value); err != nil {
+	if err := d.decode(row, &kafka.Record{Key: key, Value: value}); err != nil {
 		return err
 	}
 	return row.Err()
@@ -51,7 +64,7 @@ func TestValues(t *testing.T) {
 	nested := func(depth int) string {
 		return `{"note":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}"
 	}
-	d := newDecoder(describe(t, ""), false, testLimit)
+	d := decoderFor(describe(t, ""), false)
 	for value, want := range map[string]string{
 		sample:                             "",
 		"{}":                               "",
@@ -104,7 +117,7 @@ func TestTombstoneKeys(t *testing.T) {
 			`{"id":1,"customer":null}`:  "NULL",
 		},
 	} {
-		d := newDecoder(describe(t, primary), true, testLimit)
+		d := decoderFor(describe(t, primary), true)
 		for key, want := range cases {
 			expectRefusal(t, key, refusal(d, []byte(key), nil), want)
 		}
@@ -116,7 +129,7 @@ func TestTombstoneKeys(t *testing.T) {
 
 func TestSpellingsOfATextKeyDeleteTheSameRow(t *testing.T) {
 	table := describe(t, ", PRIMARY KEY (customer)")
-	d := newDecoder(table, false, testLimit)
+	d := decoderFor(table, false)
 	for key, text := range map[string]string{
 		`a`: `a`, `"a"`: `a`, " \"\\u0061\"\n": `a`, `{"customer":"a"}`: `a`, `1.50`: `1.50`, `null`: `null`,
 		`"a" b`: `"a" b`, `{0-1}`: `{0-1}`, `{"customer":"\"a\""}`: `"a"`,
@@ -124,29 +137,29 @@ func TestSpellingsOfATextKeyDeleteTheSameRow(t *testing.T) {
 		got, want := table.NewRow(), table.NewRow()
 		want.Delete()
 		want.At(table.Key[0]).Text([]byte(text))
-		if err := d.decode(got, []byte(key), nil); err != nil || !reflect.DeepEqual(got, want) {
+		if err := d.decode(got, &kafka.Record{Key: []byte(key)}); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("the key %s does not delete the row %s: %v", key, text, err)
 		}
 	}
 }
 
 func TestRememberedNamesAreBounded(t *testing.T) {
-	d := newDecoder(describe(t, ""), true, testLimit)
+	d := decoderFor(describe(t, ""), true)
 	for i := range 2 * maxKnownNames {
-		expectRefusal(t, "a new name", refusal(d, nil, fmt.Appendf(nil, `{"field%d":1}`, i)), "")
+		expectRefusal(t, "a new name", refusal(d, nil, fmt.Appendf(nil, `{"id":1,"field%d":1}`, i)), "")
 	}
-	if len(d.columns) > maxKnownNames {
-		t.Errorf("%d names are remembered", len(d.columns))
+	if len(d.fields) > maxKnownNames {
+		t.Errorf("%d names are remembered", len(d.fields))
 	}
 	expectRefusal(t, "a late name", refusal(d, nil, []byte(`{"id":"abc"}`)), `column "id"`)
 }
 
 func decodeSample(t testing.TB, sample string) func() {
 	table := describe(t, "")
-	d, row, value := newDecoder(table, false, testLimit), table.NewRow(), []byte(sample)
+	d, row, record := decoderFor(table, false), table.NewRow(), &kafka.Record{Value: []byte(sample)}
 	return func() {
 		row.Reset()
-		if err := d.decode(row, nil, value); err != nil || row.Err() != nil {
+		if err := d.decode(row, record); err != nil || row.Err() != nil {
 			t.Fatal(err, row.Err())
 		}
 	}
@@ -176,7 +189,7 @@ func BenchmarkDecode(b *testing.B) {
 const flatSample = `{"id":123456,"customer":"customer-1234","amount":1234.56,"paid":true,"note":"größe L"}`
 
 func TestRecordsOfOneLayoutMatchIt(t *testing.T) {
-	d := newDecoder(describe(t, ""), false, testLimit)
+	d := decoderFor(describe(t, ""), false)
 	expectRefusal(t, "the first", refusal(d, nil, []byte(flatSample)), "")
 	if !d.layout.match([]byte(`{"id":-7,"customer":"","amount":1e2,"paid":null,"note":"a longer note, in ASCII"}`)) {
 		t.Error("the second does not match")
@@ -196,12 +209,15 @@ func FuzzLayout(f *testing.F) {
 		f.Add([]byte(`{ "note": 1, "x":2 }`), []byte(`{ "note": `+value+`, "x":`+value+` }`))
 	}
 	f.Add([]byte(flatSample), []byte(flatSample))
+	for _, alike := range []string{`{"no_te":1,"note":2}`, `{"note":1,"no_te":2}`, `{"no_te":1,"not_e":2}`, `{"no_te":1,"x":2}`} {
+		f.Add([]byte(alike), []byte(alike))
+	}
 	table := describe(f, "")
 	f.Fuzz(func(t *testing.T, before, record []byte) {
-		fresh, primed := newDecoder(table, true, testLimit), newDecoder(table, true, testLimit)
+		fresh, primed := decoderFor(table, true), decoderFor(table, true)
 		_ = refusal(primed, nil, before)
 		want, got := table.NewRow(), table.NewRow()
-		wantErr, gotErr := fresh.decode(want, nil, record), primed.decode(got, nil, record)
+		wantErr, gotErr := fresh.decode(want, &kafka.Record{Value: record}), primed.decode(got, &kafka.Record{Value: record})
 		if fmt.Sprint(gotErr) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, %v; want %+v, %v", got, gotErr, want, wantErr)
 		}
@@ -212,7 +228,7 @@ func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{sample, `{"ID":"1e3","placed":"2026-01-01 00:00:00.5+01"}`, "\uFEFF{} ", `{"a":[{}]}`} {
 		f.Add([]byte(seed))
 	}
-	d := newDecoder(describe(f, ", PRIMARY KEY (id, customer)"), true, testLimit)
+	d := decoderFor(describe(f, ", PRIMARY KEY (id, customer)"), true)
 	f.Fuzz(func(t *testing.T, input []byte) {
 		if input == nil {
 			return
@@ -220,8 +236,8 @@ func FuzzDecode(f *testing.F) {
 		original := bytes.Clone(input)
 		value := jsontext.Value(bytes.TrimPrefix(original, byteOrderMark))
 		isObject := value.IsValid(jsontext.AllowDuplicateNames(true)) && value.Kind() == jsontext.KindBeginObject
-		err := d.decode(d.table.NewRow(), []byte("key"), input)
-		if (err == nil) != isObject {
+		err := d.decode(d.table.NewRow(), &kafka.Record{Value: input})
+		if (err == nil || strings.HasPrefix(err.Error(), "none of its fields")) != (isObject || isBlank(input)) {
 			t.Errorf("got %v, though being a JSON object is %t", err, isObject)
 		}
 		if refusal(d, input, nil) == nil && !isObject {

@@ -19,8 +19,8 @@ type layout struct {
 }
 
 type laidOut struct {
+	field
 	gapEnd int // in text
-	column int
 }
 
 // A layout is remembered up to this size.
@@ -29,10 +29,20 @@ const maxLayoutBytes = 64 << 10
 func (l *layout) reset() { l.text, l.fields = l.text[:0], l.fields[:0] }
 
 // add notes the next field, and the text from the value before it to its own.
-func (l *layout) add(gap []byte, column int) {
+// It returns the field's position.
+func (l *layout) add(gap []byte, f field) int {
+	position := len(l.fields)
 	if len(l.text) <= maxLayoutBytes {
 		l.text = append(l.text, gap[:min(len(gap), maxLayoutBytes+1)]...)
-		l.fields = append(l.fields, laidOut{len(l.text), column})
+		l.fields = append(l.fields, laidOut{f, len(l.text)})
+	}
+	return position
+}
+
+// leaveOut notes that the field at a position has no column after all.
+func (l *layout) leaveOut(position int) {
+	if position < len(l.fields) {
+		l.fields[position].column = noColumn
 	}
 }
 
@@ -49,14 +59,15 @@ func (l *layout) end(rest []byte) {
 func (l *layout) match(record []byte) bool {
 	l.values = l.values[:0]
 	from := 0
-	for _, field := range l.fields {
-		rest, ok := bytes.CutPrefix(record, l.text[from:field.gapEnd])
+	for i := range l.fields {
+		gapEnd := l.fields[i].gapEnd
+		rest, ok := bytes.CutPrefix(record, l.text[from:gapEnd])
 		n := plainValue(rest)
 		if !ok || n == 0 {
 			return false
 		}
 		l.values = append(l.values, rest[:n])
-		record, from = rest[n:], field.gapEnd
+		record, from = rest[n:], gapEnd
 	}
 	return len(l.fields) > 0 && bytes.Equal(record, l.text[from:])
 }

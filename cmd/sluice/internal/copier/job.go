@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 
 	"github.com/sluice/sluice/jdbc"
 	"github.com/sluice/sluice/kafka"
@@ -31,6 +32,8 @@ type Config struct {
 
 	// IgnoreUnknownFields leaves out fields with no column, which else stop the copy.
 	IgnoreUnknownFields bool
+	// KeyFromRecord takes each record's key for its row's, also where the table could generate one.
+	KeyFromRecord bool
 	// MaxRecordBytes limits a record's key and value together.
 	MaxRecordBytes int
 }
@@ -39,7 +42,6 @@ type Config struct {
 type Job struct {
 	config   Config
 	db       *sql.DB
-	table    *jdbc.Table
 	consumer *kafka.Consumer
 	writer   *jdbc.Writer[*kafka.Record]
 }
@@ -58,11 +60,11 @@ func Open(ctx context.Context, config Config) (*Job, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	decoder := newDecoder(table, config.IgnoreUnknownFields, config.MaxRecordBytes)
-	writer := jdbc.IntoFunc(table, func(row *jdbc.Row, record *kafka.Record) error {
-		return decoder.decode(row, record.Key, record.Value)
-	}, config.Writer...)
-	return &Job{config: config, db: db, table: table, consumer: consumer, writer: writer}, nil
+	if config.KeyFromRecord && len(table.Key) == 0 {
+		return nil, errors.Join(fmt.Errorf("--key-from-record needs a primary key, and table %s has none", table.Name), db.Close())
+	}
+	writer := jdbc.IntoFunc(table, newDecoder(config, consumer).decode, config.Writer...)
+	return &Job{config: config, db: db, consumer: consumer, writer: writer}, nil
 }
 
 // Run copies until the consumer ends, [Job.Stop] has taken effect, or something
@@ -75,13 +77,13 @@ func (j *Job) Run(ctx context.Context) error {
 func (j *Job) Stop() { j.consumer.Stop() }
 
 // Rewind makes a stopped group's next copy begin at the consumer's start position.
-func (j *Job) Rewind(ctx context.Context) error {
-	// Kafka goes first, as it refuses while the group has members.
-	if err := j.consumer.Rewind(ctx); err != nil {
-		return err
-	}
-	return jdbc.ForgetOffsets(ctx, j.table, j.config.Group, j.config.Topics, j.config.Writer...)
-}
+func (j *Job) Rewind(ctx context.Context) error { return j.consumer.Rewind(ctx) }
+
+// Release lets a stopped group's next copy go on from where it is, into any table.
+func (j *Job) Release(ctx context.Context) error { return j.consumer.Release(ctx) }
+
+// IgnoredFields returns how often each field without a column was left out.
+func (j *Job) IgnoredFields() map[string]int64 { return j.writer.IgnoredFields() }
 
 // Route returns where the job reads and writes.
 func (j *Job) Route() Route { return j.config.Route }
