@@ -45,9 +45,16 @@ func (c Cell) String(s string) { c.cell.String(s) }
 func (c Cell) Bytes(b []byte) { c.cell.Bytes(b) }
 
 // JSON sets a JSON value as it is spelled, in a column that holds JSON or text.
+// A column of arrays, composites, hstore, sets or vectors takes its elements.
 func (c Cell) JSON(raw []byte) { c.cell.JSON(raw) }
 
-// Value sets any value that database/sql takes. Maps, slices and structs go in as JSON.
+// FromJSON sets what one JSON value stands for, with no space around it: null is NULL,
+// a string is its text, and a number keeps every digit. A JSON column takes any
+// value but null as it is spelled, and an array column takes an array.
+func (c Cell) FromJSON(raw []byte) { c.cell.FromJSON(raw) }
+
+// Value sets any value that database/sql takes. Maps, slices and structs go in as
+// JSON, except that a slice is an array to an array column.
 func (c Cell) Value(v any) { c.cell.Value(v) }
 
 // IsSet reports whether the cell has been given a value, which may be NULL.

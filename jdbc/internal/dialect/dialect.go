@@ -96,7 +96,10 @@ type Settings struct {
 	BeginLasts   bool   // for all later transactions of the session, which saves them a round trip
 	TakeTurn     string // waits for other processes' transactions on the table that is its parameter
 
-	// These are run on another connection, and %s in them is the text with which a session's statements start.
+	// Self gives a name for the session in hexadecimal, where its statements' text is not enough to find it.
+	Self string
+	// These are run on another connection. In them, {tag} is the text with which a
+	// session's statements start, and {self} the answer to Self.
 	AtWork  string // counts the statements that the server is working on, or that wait for a lock
 	Abandon string // ends the transaction of a connection that has gone silent
 }

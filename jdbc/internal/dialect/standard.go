@@ -31,7 +31,7 @@ func (Standard) Proposed(column string) string { return "excluded." + column }
 
 // KeyIn implements [Syntax].
 func (Standard) KeyIn(p *Params, t *schema.Table, keys int, exact bool) string {
-	return Repeat(keys, " OR ", func() string { return "(" + KeyEquals(p, t, exact) + ")" })
+	return Repeat(keys, " OR ", func() string { return "(" + AllEqual(p, t, t.Key, exact) + ")" })
 }
 
 // Equals implements [Syntax].
@@ -120,7 +120,7 @@ func Repeat(n int, separator string, text func() string) string {
 	return Join(make([]struct{}, n), separator, func(struct{}) string { return text() })
 }
 
-// KeyEquals returns the condition that a row has one primary key.
-func KeyEquals(p *Params, t *schema.Table, exact bool) string {
-	return Join(t.Key, " AND ", func(column int) string { return p.Syntax.Equals(p, &t.Columns[column], exact) })
+// AllEqual returns the condition that a row has a value in each of the columns.
+func AllEqual(p *Params, t *schema.Table, columns []int, exact bool) string {
+	return Join(columns, " AND ", func(column int) string { return p.Syntax.Equals(p, &t.Columns[column], exact) })
 }

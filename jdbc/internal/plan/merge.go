@@ -27,7 +27,7 @@ const (
 // canMerge reports whether a list can carry the keys exactly, and nothing reacts
 // to a column being named.
 func canMerge(t *schema.Table) bool {
-	return !t.Watched && !t.Prefixed && !slices.ContainsFunc(t.Key, func(column int) bool { return !t.Columns[column].Listable })
+	return !t.Watched && !t.Prefixed && !slices.ContainsFunc(t.Key, func(column int) bool { return !t.Columns[column].Listable || t.Columns[column].Computed })
 }
 
 // merge lets an upsert's rows leave out each of its columns that has a blank.

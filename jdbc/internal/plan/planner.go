@@ -101,47 +101,53 @@ func bit(set bool) byte {
 // maxDeletes keeps the chain of ORs within what SQLite parses and planners look up by index.
 const maxDeletes = 128
 
+// maxInserts is the number of rows beyond which a statement gets no faster.
+const maxInserts = 1000
+
 func (p *Planner) build() *Statement {
-	t := p.table
-	st := &Statement{dialect: p.dialect, repeats: p.dialect.Features().RepeatsKeys, table: t, exactKeys: !p.options.MergeKeys, name: string(p.mask), Keyed: len(t.Key) > 0}
-	deletes, complete := p.mask[len(t.Columns)] == 1, true
+	t, features := p.table, p.dialect.Features()
+	st := &Statement{
+		dialect: p.dialect, table: t, name: string(p.mask), Keyed: len(t.Key) > 0,
+		exactKeys: !p.options.MergeKeys, repeats: features.RepeatsKeys, arrays: features.Arrays, maxRows: p.options.BatchRows,
+	}
+	deletes, canUpsert, hasKey := p.mask[len(t.Columns)] == 1, !t.NoUpsert, true
 	for i := range t.Columns {
-		c := &t.Columns[i]
-		switch {
+		switch c, inKey := &t.Columns[i], slices.Contains(t.Key, i); {
 		case p.mask[i] == 1:
 			st.columns = append(st.columns, i)
-		case slices.Contains(t.Key, i):
+			canUpsert = canUpsert && (inKey || !c.Immutable)
+		case inKey && c.Computed && !deletes: // the server works the key out, and can upsert by it
+			hasKey = false
+		case inKey:
 			st.Keyed = false
-			if deletes || !c.Generated && !c.Computed {
+			if deletes || !c.Generated {
 				st.err = &value.Error{Column: &c.Definition, Cause: errors.New("is in the primary key, and has no value")}
 			}
 		case c.Required():
-			complete = false
+			canUpsert = false
 		}
 	}
-	switch {
+	switch upserts := st.Keyed && !p.options.InsertOnly; {
 	case deletes:
-		st.op, st.params, st.maxRows = opDelete, st.keyParams(), maxDeletes
-		if st.arrays = p.dialect.Features().Arrays; st.arrays {
-			st.maxRows = p.options.BatchRows
+		if st.op, st.params = opDelete, st.equalsParams(t.Key); !st.arrays {
+			st.maxRows = maxDeletes
 		}
 		if len(t.Key) == 0 {
 			st.err = fmt.Errorf("a delete needs a primary key, and table %q has none", t.Label)
 		}
 	case len(st.columns) == 0:
-		st.maxRows = 1
-	case st.Keyed && !p.options.InsertOnly && !complete:
-		st.op, st.params, st.maxRows = opUpdate, append(slices.Clone(st.columns), st.keyParams()...), 1
+		st.maxRows, st.arrays = 1, false
+	case upserts && !canUpsert && hasKey:
+		assigned, matched := st.updateColumns()
+		st.op, st.params, st.maxRows, st.arrays = opUpdate, append(assigned, st.equalsParams(matched)...), 1, false
 	default:
-		// Beyond 1,000 rows a statement gets no faster.
-		st.params, st.maxRows = st.columns, min(p.options.BatchRows, 1000, p.dialect.Features().MaxParams/len(st.columns))
-		if st.Keyed && !p.options.InsertOnly {
+		if st.params = st.columns; !st.arrays {
+			st.maxRows = min(st.maxRows, maxInserts, features.MaxParams/len(st.columns))
+		}
+		if upserts {
 			st.op = opUpsert
 		}
-		if st.arrays = p.dialect.Features().Arrays; st.arrays {
-			st.maxRows = p.options.BatchRows
-		}
-		if st.op == opUpsert && p.blanks != nil {
+		if upserts && p.blanks != nil {
 			st.merge(p.blanks)
 		}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"database/sql/driver"
 	"math/bits"
+	"slices"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
 	"github.com/sluice/sluice/jdbc/internal/session"
@@ -52,38 +53,46 @@ func (s *Sender) statementRows(st *Statement, n int) int {
 }
 
 func (s *Sender) sendStatement(cells *Cells, rows []Row) error {
+	if rows[0].Statement.op == opUpdate {
+		return s.updateOrInsert(cells, rows[0])
+	}
+	affected, err := s.exec(cells, rows)
+	if rows[0].Statement.op == opDelete {
+		s.Deleted += affected
+	}
+	return err
+}
+
+func (s *Sender) exec(cells *Cells, rows []Row) (affected int64, err error) {
 	st := rows[0].Statement
 	key, bind := session.Key{Name: st.name, Rows: len(rows)}, s.binder.bind
-	if st.arrays {
-		key.Rows = 0
-	}
 	if len(st.merged) > 0 {
 		key.Name, bind = "merge "+key.Name, s.binder.withLists
 	}
 	args := bind(cells, rows)
 	s.Sending()
-	affected, err := s.Conn.Exec(key, func() string { return st.text(len(rows)) }, args)
-	if st.op == opDelete {
-		s.Deleted += affected
-	}
-	if st.op != opUpdate || affected > 0 || err != nil {
-		return err
-	}
-	return s.insertIfMissing(cells, rows[0], args)
+	return s.Conn.Exec(key, func() string { return st.text(len(rows)) }, args)
 }
 
-// insertIfMissing follows an update that changed nothing. Its row may be there
-// all the same, since MySQL counts a row as affected only if it changed.
-func (s *Sender) insertIfMissing(cells *Cells, row Row, args []driver.NamedValue) error {
+func (s *Sender) updateOrInsert(cells *Cells, row Row) error {
 	st := row.Statement
-	key := session.Values(args[len(st.columns):])
-	found := false
-	query := "SELECT TRUE FROM " + dialect.TableName(st.dialect, st.table) + " WHERE " + st.keyCondition(st.newParams())
-	if err := s.Conn.Each(query, key, []any{&found}, nil); err != nil || found {
+	assigned, matched := st.updateColumns()
+	if len(assigned) > 0 {
+		if affected, err := s.exec(cells, []Row{row}); affected > 0 || err != nil {
+			return err
+		}
+	}
+	// The row may be there all the same, since MySQL counts it as affected only if it changed.
+	found, args := false, session.Values(s.binder.bind(cells, []Row{row})[len(assigned):])
+	query := "SELECT TRUE FROM " + dialect.TableName(st.dialect, st.table) + " WHERE " + dialect.AllEqual(st.newParams(), st.table, matched, st.exactKeys)
+	if err := s.Conn.Each(query, args, []any{&found}, nil); err != nil || found {
 		return err
 	}
-	insert := *st
+	insert, values := *st, &Cells{text: cells.text}
 	insert.op, insert.name, insert.params, insert.arrays = opInsert, "insert "+st.name, st.columns, st.dialect.Features().Arrays
-	row.Statement = &insert
-	return s.sendStatement(cells, []Row{row})
+	for _, column := range st.columns {
+		values.values = append(values.values, cells.of(row)[slices.Index(st.params, column)])
+	}
+	_, err := s.exec(values, []Row{{Statement: &insert}})
+	return err
 }

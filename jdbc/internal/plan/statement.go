@@ -16,8 +16,8 @@ type operation uint8
 const (
 	opInsert operation = iota
 	opUpsert
-	// An upsert that leaves out a required column fails even if its row exists,
-	// so such a row is updated, on its own, and inserted if that finds nothing.
+	// Where the server's upsert would fail, as it does without a required column even if
+	// the row exists, a row is updated on its own, and inserted if that finds nothing.
 	opUpdate
 	opDelete
 )
@@ -44,6 +44,9 @@ type Statement struct {
 // Inserts reports whether to write a row of s twice would add two rows.
 func (s *Statement) Inserts() bool { return s.op == opInsert }
 
+// LooksFirst reports whether s inserts after it has found no row, which another may add meanwhile.
+func (s *Statement) LooksFirst() bool { return s.op == opUpdate }
+
 // Sets reports whether the rows of s give a value for a column.
 func (s *Statement) Sets(column int) bool { return slices.Contains(s.columns, column) }
 
@@ -62,22 +65,32 @@ func (s *Statement) text(rows int) string {
 	case opDelete:
 		return "DELETE FROM " + dialect.TableName(d, t) + " WHERE " + d.KeyIn(p, t, rows, s.exactKeys)
 	case opUpdate:
-		assignments := dialect.Join(dialect.ColumnNames(d, t, s.columns), ",", func(name string) string { return name + "=" + p.Next() })
-		return d.Update(t) + " SET " + assignments + " WHERE " + s.keyCondition(p)
+		assigned, matched := s.updateColumns()
+		assignments := dialect.Join(dialect.ColumnNames(d, t, assigned), ",", func(name string) string { return name + "=" + p.Next() })
+		return d.Update(t) + " SET " + assignments + " WHERE " + dialect.AllEqual(p, t, matched, s.exactKeys)
 	case opUpsert:
 		return d.Insert(p, t, s.columns, rows) + d.OnConflict(t, s.assignments(p, rows), s.exactKeys)
 	}
 	return d.Insert(p, t, s.columns, rows)
 }
 
-func (s *Statement) keyCondition(p *dialect.Params) string {
-	return dialect.KeyEquals(p, s.table, s.exactKeys)
+// updateColumns returns the columns that an update assigns, and those that its row must
+// have as they are given. If one of those differs beside the key, the insert then clashes.
+func (s *Statement) updateColumns() (assigned, matched []int) {
+	for _, column := range s.columns {
+		if slices.Contains(s.table.Key, column) || s.table.Columns[column].Immutable {
+			matched = append(matched, column)
+		} else {
+			assigned = append(assigned, column)
+		}
+	}
+	return assigned, matched
 }
 
-// keyParams returns the column of each placeholder in keyCondition.
-func (s *Statement) keyParams() (params []int) {
+// equalsParams returns the column of each placeholder in [dialect.AllEqual].
+func (s *Statement) equalsParams(columns []int) (params []int) {
 	p := s.newParams()
-	for _, column := range s.table.Key {
+	for _, column := range columns {
 		s.dialect.Equals(p, &s.table.Columns[column], s.exactKeys)
 		for len(params) < p.Used {
 			params = append(params, column)

@@ -20,6 +20,20 @@ const (
 	Timestamp
 )
 
+// A Structure says what a value is made of, where its Kind does not.
+type Structure uint8
+
+// The structures.
+const (
+	Scalar    Structure = iota
+	Array               // written as {1,2}
+	Composite           // written as (1,a)
+	Pairs               // text by key, written as a=>1
+	Vector              // 32-bit floats, sent as bytes
+	Geometry            // sent as bytes in the server's own format
+	Interval            // a length of time, written with its unit
+)
+
 // A Definition is the part of a column's description that users see.
 type Definition struct {
 	Name string
@@ -42,6 +56,8 @@ type Column struct {
 	Definition
 
 	// The values that it takes.
+	Structure     Structure
+	Parts         []Column // an Array's element, or a Composite's fields
 	Min           int64    // of an Integer
 	Max           uint64   // of an Integer
 	MaxBytes      int      // of Text, in UTF-8
@@ -57,12 +73,13 @@ type Column struct {
 	NestedDoubles bool     // so it does with the numbers inside JSON
 
 	// How statements treat it.
-	BaseType string // for casts: quoted, and without a domain or modifiers
-	Default  string // as the database spells it, where that is exact
-	Collated bool   // the server's comparison may ignore case and accents
-	Opaque   bool   // only the server can tell whether two values are the same
-	Listable bool   // a list of parameters can carry its values exactly
-	Fragile  bool   // assigning it to itself through an expression could change the row
+	BaseType  string // for casts: quoted, and without a domain or modifiers
+	Default   string // as the database spells it, where that is exact
+	Collated  bool   // the server's comparison may ignore case and accents
+	Opaque    bool   // only the server can tell whether two values are the same
+	Listable  bool   // a list of parameters can carry its values exactly
+	Immutable bool   // a new row may set it, and an update may not
+	Fragile   bool   // assigning it to itself through an expression could change the row
 }
 
 // Required reports whether a new row must set the column.

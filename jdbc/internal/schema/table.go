@@ -16,16 +16,18 @@ type Table struct {
 	Unique  [][]int          // the other unique keys, without their expressions
 	Indexes map[string][]int // all unique keys, by the names that the server's errors use
 
-	Transactional bool // it can roll back
-	Volatile      bool // a crash of the server empties it
-	View          bool // its columns may have defaults that cannot be seen
-	Spread        bool // its rows lie in other tables, such as partitions
-	OwnTypes      bool // a column has a type that can itself be altered
-	Recursive     bool // it has a foreign key to itself
-	Prefixed      bool // its primary key indexes only the start of a column
-	Triggered     bool // it has a trigger or rule, or the server would not show one
-	Watched       bool // a trigger, rule or history would tell a merging upsert from single ones
-	MaxPacket     int  // bytes in one statement
+	Transactional bool   // it can roll back
+	Volatile      bool   // a crash of the server empties it
+	View          bool   // its columns may have defaults that cannot be seen
+	Spread        bool   // its rows lie in other tables, such as partitions
+	OwnTypes      bool   // a column has a type that can itself be altered
+	Recursive     bool   // it has a foreign key to itself
+	Prefixed      bool   // its primary key indexes only the start of a column
+	Triggered     bool   // it has a trigger or rule, or the server would not show one
+	Watched       bool   // a trigger, rule or history would tell a merging upsert from single ones
+	NoUpsert      bool   // the server refuses its upsert statement on this table, or would miss rows
+	Unwritable    string // why it takes no rows, if it does not
+	MaxPacket     int    // bytes in one statement
 
 	Stamp string // differs once the table's definition does; only its dialect can read it
 
@@ -114,7 +116,7 @@ func (t *Table) KeysCanClash() bool { return len(t.Unique) > 0 || t.Prefixed }
 func (t *Table) OpaqueKey() bool {
 	return slices.ContainsFunc(t.Key, func(column int) bool {
 		c := &t.Columns[column]
-		return c.Opaque || c.Kind == Float || c.Kind == JSON
+		return c.Opaque || c.Computed || c.Kind == Float || c.Kind == JSON
 	})
 }
 

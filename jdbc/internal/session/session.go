@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
@@ -46,6 +47,9 @@ func (p Pool) Open(ctx context.Context) (*Session, error) {
 	for {
 		bounded, cancel := context.WithTimeout(ctx, p.Silence)
 		s, err := p.borrow(bounded)
+		if err == nil {
+			s.findSelf()
+		}
 		timedOut := bounded.Err() != nil && ctx.Err() == nil
 		cancel()
 		switch {
@@ -60,6 +64,14 @@ func (p Pool) Open(ctx context.Context) (*Session, error) {
 		case !p.isFull():
 			return nil, fmt.Errorf("the database gave no connection within %v: %w", p.Silence, os.ErrDeadlineExceeded)
 		}
+	}
+}
+
+// findSelf leaves a failure to the next statement. The watchdog can do with the tag alone.
+func (s *Session) findSelf() {
+	var self string
+	if s.settings.Self != "" && s.Each(s.settings.Self, nil, []any{&self}, nil) == nil && strings.Trim(self, "0123456789ABCDEF") == "" {
+		s.watchdog.self = self
 	}
 }
 

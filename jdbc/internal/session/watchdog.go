@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,7 @@ const looksPerSilence = 3
 // statement is at work. It finds that by a comment, which also passes through a pooler.
 type watchdog struct {
 	tag       string        // the comment that starts the session's statements
+	self      string        // the answer to the dialect's Self
 	exchanges atomic.Uint64 // counts their starts and ends, so it is odd during one
 	patience  atomic.Int64  // multiplies the silence that is allowed
 	cancel    context.CancelCauseFunc
@@ -84,5 +86,5 @@ func (w *watchdog) ask(ctx context.Context, p Pool, query string) bool {
 	}
 	defer s.Close()
 	var count int
-	return s.Each(fmt.Sprintf(query, w.tag), nil, []any{&count}, nil) == nil && count > 0
+	return s.Each(strings.NewReplacer("{tag}", w.tag, "{self}", w.self).Replace(query), nil, []any{&count}, nil) == nil && count > 0
 }

@@ -1,8 +1,10 @@
 package value
 
 import (
+	"bytes"
 	"database/sql/driver"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"math"
@@ -169,6 +171,35 @@ func (c Cell) JSON(raw []byte) {
 	default:
 		c.refuseValue(literal.View(raw), "is JSON, which needs a JSON or text column")
 	}
+}
+
+// FromJSON sets what a valid JSON value stands for.
+func (c Cell) FromJSON(raw jsontext.Value) {
+	switch kind := raw.Kind(); {
+	case kind == jsontext.KindNull:
+		c.Null()
+	case kind == jsontext.KindString && c.column.Kind != schema.JSON:
+		c.unquote(raw)
+	case kind == jsontext.KindNumber && c.column.Kind != schema.JSON:
+		c.Number(raw)
+	case (kind == jsontext.KindTrue || kind == jsontext.KindFalse) && c.column.Kind != schema.JSON:
+		c.Bool(kind == jsontext.KindTrue)
+	default:
+		c.JSON(raw)
+	}
+}
+
+func (c Cell) unquote(quoted []byte) {
+	if last := len(quoted) - 1; last > 0 && quoted[0] == '"' && quoted[last] == '"' && bytes.IndexByte(quoted, '\\') < 0 {
+		c.Text(quoted[1:last])
+		return
+	}
+	var err error
+	if c.row.unquoted, err = jsontext.AppendUnquote(c.row.unquoted[:0], quoted); err != nil {
+		c.refuseValue(literal.View(quoted), "is not JSON")
+		return
+	}
+	c.Text(c.row.unquoted)
 }
 
 // Value sets a Go value of any type.

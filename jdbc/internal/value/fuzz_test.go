@@ -16,7 +16,7 @@ import (
 // FuzzCell gives any text to a column of each kind. A number that an exact
 // column accepts must be that very number.
 func FuzzCell(f *testing.F) {
-	for _, seed := range []string{"1.50", "-1e3", " 18446744073709551615", "true", "2024-01-01T00:00:00Z", "12:00", `{"a":[1e400]}`, "\x00\xff"} {
+	for _, seed := range []string{"1.50", "-1e3", " 18446744073709551615", "true", "2024-01-01T00:00:00Z", "12:00", `[[1,null],["a"]]`, `{"bigint":1,"x":{}}`, "{1.239}", `{"a":[1e400]}`, "\x00\xff"} {
 		f.Add(seed)
 	}
 	var tables []*schema.Table
@@ -35,13 +35,18 @@ func FuzzCell(f *testing.F) {
 			setType(&c, strings.Trim(strings.TrimSuffix(declared, " unsigned"), "(0123456789,)"))
 			table.Add(c)
 		}
+		for structure := range schema.Interval + 1 {
+			for _, part := range table.Columns[:12] {
+				table.Add(schema.Column{Structure: structure, Parts: []schema.Column{part}})
+			}
+		}
 		tables = append(tables, table)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, table := range tables {
 			row := value.NewRow(table)
 			for i, c := range table.Columns {
-				for _, set := range []func(value.Cell, []byte){value.Cell.JSON, value.Cell.Number, value.Cell.Text} {
+				for _, set := range []func(value.Cell, []byte){func(c value.Cell, raw []byte) { c.FromJSON(raw) }, value.Cell.JSON, value.Cell.Number, value.Cell.Text} {
 					row.Reset()
 					set(row.At(i), []byte(text))
 				}

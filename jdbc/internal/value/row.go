@@ -21,6 +21,9 @@ type Row struct {
 
 	RefusedBytes int      // of the values that are not in Text, as they did not fit
 	Ignored      []string // the names of fields that were left out
+
+	unquoted []byte
+	scratch  *scratch
 }
 
 // NewRow returns an empty row of a table.

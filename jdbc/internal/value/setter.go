@@ -29,6 +29,8 @@ func SetterOf(t reflect.Type) Setter {
 		return func(c Cell, v reflect.Value) { c.Number(literal.ViewBytes(v.String())) }
 	case t == reflect.TypeFor[json.RawMessage]():
 		return orNull(func(c Cell, v reflect.Value) { c.JSON(v.Bytes()) })
+	case t == reflect.TypeFor[time.Duration]():
+		return func(c Cell, v reflect.Value) { c.duration(time.Duration(v.Int())) }
 	case p.Implements(valuerType):
 		return func(c Cell, v reflect.Value) { c.valuer(v.Addr().Interface().(driver.Valuer)) }
 	case p.Implements(marshalerType) && t.Kind() >= reflect.Array && t.Kind() != reflect.String:
@@ -59,7 +61,19 @@ func SetterOf(t reflect.Type) Setter {
 			return func(c Cell, v reflect.Value) { c.Bytes(v.Bytes()) }
 		}
 	}
-	if t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
+	list := func(c Cell, v reflect.Value) {
+		if c.column.Structure == schema.Array {
+			c.setAppended(FormText, c.appendSlice(c.row.Text, v, 1))
+		} else {
+			marshal(c, v)
+		}
+	}
+	switch t.Kind() {
+	case reflect.Array:
+		return list
+	case reflect.Slice:
+		return orNull(list)
+	case reflect.Map:
 		return orNull(marshal)
 	}
 	return marshal

@@ -55,6 +55,10 @@ func hasMembers(c *schema.Column, s string) bool {
 }
 
 func (c Cell) untypedText(s string) {
+	if c.column.Structure != schema.Scalar {
+		c.structureText(s)
+		return
+	}
 	if c.column.Doubles {
 		n, isNumber := literal.ParseNumber(strings.TrimSpace(s))
 		if _, whole := asInt64(n); isNumber && (!whole || string(n.Append(nil, 0)) != s) {
@@ -76,6 +80,13 @@ func (c Cell) setBinary(s string) {
 func (c Cell) setJSON(s string) {
 	if !json.Valid(literal.ViewBytes(s)) {
 		c.refuseValue(s, "is not JSON")
+		return
+	}
+	if c.column.Structure != schema.Scalar {
+		c.structureText(s)
+		return
+	}
+	if c.column.IsSet && c.setStructure(literal.ViewBytes(s)) {
 		return
 	}
 	if (c.column.Doubles || c.column.NestedDoubles) && !c.row.Round {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -62,4 +63,16 @@ func (c Cell) parseClock(s string) {
 
 func (c Cell) setClock(clock time.Duration) {
 	c.setAppended(FormText, literal.AppendClock(c.row.Text, clock, c.column.Scale))
+}
+
+// duration sets a length of time where the column holds one, and else its nanoseconds.
+func (c Cell) duration(d time.Duration) {
+	switch {
+	case c.column.Structure == schema.Interval: // where a bare number would count seconds
+		c.setText(strconv.FormatInt(d.Microseconds(), 10) + " microseconds")
+	case c.column.Kind == schema.Time && d.Abs() < 1000*time.Hour:
+		c.parseClock(literal.View(literal.AppendClock(nil, d, 9)))
+	default:
+		c.Int(int64(d))
+	}
 }

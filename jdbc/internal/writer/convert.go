@@ -2,6 +2,7 @@ package writer
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/sluice/sluice/ack"
@@ -46,6 +47,9 @@ type note struct {
 const refusedSize = 256
 
 func (r *Run[T]) newConverter(table *schema.Table) (*converter[T], error) {
+	if table.Unwritable != "" {
+		return nil, fmt.Errorf("jdbc: cannot write to %q: %s", table.Label, table.Unwritable)
+	}
 	if r.Config.ExactlyOnce {
 		if err := offsets.CheckDurable(table); err != nil {
 			return nil, err

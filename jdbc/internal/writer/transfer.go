@@ -90,7 +90,7 @@ func (t *transfer[T]) storeNext(s *search) error {
 		return err
 	case dialect.IsStop(err):
 		return t.failure(err)
-	case dialects.ClassOf(err).OfOneRow() && !t.isOneRecord(p):
+	case dialects.ClassOf(err).OfOneRow() && (!t.isOneRecord(p) || s.suspects <= 0 && p.rows[0].Statement.LooksFirst()):
 		s.failed(n)
 		return nil
 	default:

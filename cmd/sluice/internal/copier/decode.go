@@ -25,9 +25,8 @@ type decoder struct {
 	config Config
 	keys   keys
 
-	input    bytes.Buffer
-	json     jsontext.Decoder
-	unquoted []byte
+	input bytes.Buffer
+	json  jsontext.Decoder
 
 	// These go by one description of the table.
 	table   *jdbc.Table
@@ -154,7 +153,7 @@ func (d *decoder) field(quotedName []byte) field {
 	if f, known := d.fields[string(quotedName)]; known {
 		return f
 	}
-	name := d.unquote(quotedName)
+	name, _ := jsontext.AppendUnquote(nil, quotedName) // it is known to be valid
 	f := field{name: string(name[:min(len(name), maxKnownNameBytes)]), column: noColumn}
 	if column, found := d.table.Index(string(name)); found {
 		c := &d.table.Columns[column]
@@ -173,22 +172,6 @@ func (d *decoder) use(row *jdbc.Row, f *field, value jsontext.Value) {
 		row.Ignore(f.name)
 	case value[0] == 'n' && slices.Contains(d.table.Key, f.column): // a null key is a missing one
 	default:
-		d.set(row, f.column, value)
-	}
-}
-
-func (d *decoder) set(row *jdbc.Row, column int, value jsontext.Value) {
-	cell, kind := row.At(column), value.Kind()
-	switch {
-	case kind == jsontext.KindNull:
-		cell.Null()
-	case kind == jsontext.KindBeginObject, kind == jsontext.KindBeginArray, d.table.Columns[column].Kind == jdbc.JSON:
-		cell.JSON(value)
-	case kind == jsontext.KindString:
-		cell.Text(d.unquote(value))
-	case kind == jsontext.KindNumber:
-		cell.Number(value)
-	default:
-		cell.Bool(kind == jsontext.KindTrue)
+		row.At(f.column).FromJSON(value)
 	}
 }

@@ -37,15 +37,6 @@ func (d *decoder) eachField(object []byte, visit func(field, jsontext.Value)) er
 	return nil
 }
 
-// unquote returns a JSON string's text, which lasts until the next call.
-func (d *decoder) unquote(quoted []byte) []byte {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	d.unquoted, _ = jsontext.AppendUnquote(d.unquoted[:0], quoted) // it is known to be valid
-	return d.unquoted
-}
-
 func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, " \t\r\n")) == 0 }
 
 func notAnObject(value []byte) error {

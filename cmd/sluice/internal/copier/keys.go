@@ -148,7 +148,7 @@ func (d *decoder) readKey(row *jdbc.Row, key []byte, wanted func(column int) boo
 	case bytes.HasPrefix(key, []byte{0}) && d.table.Columns[primary[0]].Kind != jdbc.Binary:
 		return errKeyNotText
 	case isJSON(key, jsontext.KindString):
-		d.set(row, primary[0], bytes.TrimSpace(key))
+		row.At(primary[0]).FromJSON(bytes.TrimSpace(key))
 	default:
 		row.At(primary[0]).Text(key)
 	}
@@ -165,7 +165,7 @@ func (d *decoder) readKeyObject(row *jdbc.Row, key []byte, wanted func(column in
 				stray = fmt.Errorf("the field %.100q is not one of its columns", f.name)
 			}
 		case wanted(f.column):
-			d.set(row, f.column, value)
+			row.At(f.column).FromJSON(value)
 		}
 	})
 	if err = cmp.Or(err, stray); err == nil && fields < len(d.table.Key) {

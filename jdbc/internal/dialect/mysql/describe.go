@@ -43,8 +43,10 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 	args := []any{t.Schema, t.Name}
 
 	// Which of MariaDB's views shows a foreign key depends on whether a privilege is on the table or on columns.
-	var version string
-	err := q.Each(`SELECT version(), @@max_allowed_packet,
+	var version, engine string
+	var readOnlyView bool
+	err := q.Each(`SELECT version(), COALESCE(engine,''),
+		table_type='VIEW' AND EXISTS (SELECT 1 FROM information_schema.views`+where+` AND is_updatable='NO'), @@max_allowed_packet,
 		COALESCE((SELECT transactions='YES' FROM information_schema.engines e WHERE e.engine=t.engine),0), table_type='VIEW',
 		EXISTS (`+triggers+`) OR NOT `+showsTriggers+`,
 		table_type='SYSTEM VERSIONED',
@@ -52,23 +54,34 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 		OR EXISTS (SELECT 1 FROM information_schema.referential_constraints
 			WHERE constraint_schema=COALESCE(NULLIF(?,''),DATABASE()) AND table_name=? AND referenced_table_name=table_name),
 		EXISTS (SELECT 1 FROM information_schema.statistics`+where+` AND index_name='PRIMARY' AND sub_part IS NOT NULL)
-		FROM information_schema.tables t`+where, slices.Repeat(args, 5),
-		[]any{&version, &t.MaxPacket, &t.Transactional, &t.View, &t.Triggered, &t.Watched, &t.Recursive, &t.Prefixed}, nil)
+		FROM information_schema.tables t`+where, slices.Repeat(args, 6),
+		[]any{&version, &engine, &readOnlyView, &t.MaxPacket, &t.Transactional, &t.View, &t.Triggered, &t.Watched, &t.Recursive, &t.Prefixed}, nil)
 	if err != nil {
 		return err
 	}
 
 	t.Watched = t.Watched || t.Triggered // a trigger may change the keys that a merge lists
+	t.NoUpsert = strings.Contains(t.Stamp, " WITHOUT OVERLAPS)")
+	switch {
+	case readOnlyView:
+		t.Unwritable = "the view takes no inserts: write to its table"
+	case engine == "BLACKHOLE":
+		t.Unwritable = "the engine BLACKHOLE keeps no rows"
+	}
 
 	var c schema.Column
-	var base, extra, charset string
+	var base, extra, charset, expression string
+	rowEnd := -1
 	var bytes int64
 	// A default spelled NULL is none to MariaDB, which quotes text, and that very text to MySQL.
 	err = q.Each(`SELECT column_name, column_type, data_type, is_nullable='YES',
 		column_default IS NOT NULL AND NOT (column_default='NULL' AND `+onMariaDB+`), COALESCE(column_default,''), extra,
-		COALESCE(character_set_name,''), COALESCE(character_octet_length,0)
+		COALESCE(character_set_name,''), COALESCE(character_octet_length,0), COALESCE(generation_expression,'')
 		FROM information_schema.columns`+where+" ORDER BY ordinal_position", args,
-		[]any{&c.Name, &c.Type, &base, &c.Nullable, &c.HasDefault, &c.Default, &extra, &charset, &bytes}, func() {
+		[]any{&c.Name, &c.Type, &base, &c.Nullable, &c.HasDefault, &c.Default, &extra, &charset, &bytes, &expression}, func() {
+			if expression == "ROW END" {
+				rowEnd = len(t.Columns)
+			}
 			c := c
 			c.Generated = strings.Contains(extra, "auto_increment")
 			c.Computed = strings.Contains(extra, " GENERATED") && !strings.Contains(extra, "DEFAULT_GENERATED")
@@ -83,8 +96,17 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 	if err != nil {
 		return err
 	}
-	return dialect.ReadKeys(q, t, `SELECT index_name, index_name='PRIMARY', column_name
+	err = dialect.ReadKeys(q, t, `SELECT index_name, index_name='PRIMARY', column_name
 		FROM information_schema.statistics`+where+" AND non_unique=0 ORDER BY index_name, seq_in_index", args...)
+	// System versioning adds the end of a row's life to each key. All current rows have the same.
+	without := func(key []int) []int {
+		return slices.DeleteFunc(key, func(column int) bool { return column == rowEnd })
+	}
+	t.Key = without(t.Key)
+	for i, key := range t.Unique {
+		t.Unique[i] = without(key)
+	}
+	return err
 }
 
 // findTable corrects the letter case of the table's name, if that is unambiguous.

@@ -38,7 +38,10 @@ func (Dialect) Settings() dialect.Settings {
 		}),
 		Leave: "SET " + dialect.Join(variables, ",", func(v [2]string) string { return v[0] + "=@sluice_" + v[0] }),
 		Begin: "SET autocommit=0", BeginLasts: true,
-		AtWork: "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE '%s%%' " +
+		// While a trigger runs, the list shows its statement. Behind a proxy, the session may change.
+		Self: "SELECT HEX(CONCAT_WS(' ',CONNECTION_ID(),@@hostname,@@port))",
+		AtWork: "SELECT COUNT(*) FROM information_schema.processlist WHERE id<>CONNECTION_ID() AND command<>'Sleep' " +
+			"AND (info LIKE '{tag}%' OR info IS NOT NULL AND HEX(CONCAT_WS(' ',id,@@hostname,@@port))='{self}') " +
 			"AND COALESCE(state,'') NOT IN ('Writing to net','Sending to client')",
 	}
 }

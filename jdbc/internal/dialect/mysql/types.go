@@ -9,6 +9,8 @@ import (
 	"github.com/sluice/sluice/jdbc/internal/schema"
 )
 
+var spatial = regexp.MustCompile(`^(geom|(multi)?(point|linestring|polygon))`)
+
 var member = regexp.MustCompile(`'((?:[^']|'')*)'`)
 
 // SetType says what a column takes, from the name of its type.
@@ -51,6 +53,11 @@ func SetType(c *schema.Column, base, charset string, bytes int) {
 		c.Kind, c.Scale = schema.Timestamp, first
 	default:
 		c.RawBytes, c.Opaque = true, base != "uuid"
+		if base == "vector" {
+			c.Structure = schema.Vector
+		} else if spatial.MatchString(base) {
+			c.Structure = schema.Geometry
+		}
 	}
 	c.Opaque = c.Opaque || c.IsSet
 	c.Fragile = c.Kind == schema.Other || base == "bit" || base == "year"

@@ -23,7 +23,7 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 	var hasChildren bool
 	name := dialect.TableName(d, t)
 	err := q.Each(`SELECT c.oid::int8, nspname, relname, relkind, relhassubclass, current_setting('server_version_num')::int8,
-			EXISTS (SELECT 1 FROM pg_attribute JOIN pg_type y ON y.oid=atttypid WHERE attrelid=c.oid AND typtype IN ('d','c'))
+			EXISTS (SELECT 1 FROM pg_attribute JOIN pg_type y ON `+ownType+` WHERE attrelid=c.oid)
 		FROM pg_class c JOIN pg_namespace n ON n.oid=relnamespace WHERE c.oid=COALESCE(to_regclass($1),to_regclass($2))`,
 		[]any{name, strings.ToLower(name)}, []any{&id, &t.Schema, &t.Name, &kind, &hasChildren, &version, &t.OwnTypes}, nil)
 	switch {
@@ -50,41 +50,31 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 }
 
 func readBehaviour(q dialect.Querier, t *schema.Table, id int64) error {
-	var hasRules bool
-	err := q.Each(`SELECT s.*, relhasrules, EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid=c.oid AND confrelid=c.oid)
+	var hasRules, insertable bool
+	err := q.Each(`SELECT s.*, relhasrules, EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid=c.oid AND confrelid=c.oid),
+			relkind<>'v' OR pg_relation_is_updatable(c.oid,true)&8=8,
+			-- ON CONFLICT takes no rule, no deferrable or temporal key, and sees no row of a child table
+			EXISTS (SELECT 1 FROM pg_rewrite WHERE ev_class=c.oid AND ev_type IN ('2','3'))
+			OR EXISTS (SELECT 1 FROM pg_index WHERE indrelid=c.oid AND indisprimary AND (NOT indimmediate OR indisexclusion))
+			OR relkind='r' AND EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent=c.oid)
 		FROM pg_class c, LATERAL (`+storage+` SELECT bool_and(relkind<>'f'), bool_or(relpersistence<>'p'), COUNT(tgrelid)>0,
 			COUNT(*) FILTER (WHERE tgattr::text<>'' OR tgtype&7=7)>0 -- for UPDATE OF a column, or BEFORE INSERT of a row
 			FROM tree JOIN pg_class s ON s.oid=id LEFT JOIN pg_trigger ON tgrelid=id AND NOT tgisinternal) s
 		WHERE c.oid=$1::int8::oid`, []any{id},
-		[]any{&t.Transactional, &t.Volatile, &t.Triggered, &t.Watched, &hasRules, &t.Recursive}, nil)
+		[]any{&t.Transactional, &t.Volatile, &t.Triggered, &t.Watched, &hasRules, &t.Recursive, &insertable, &t.NoUpsert}, nil)
+	if !insertable {
+		t.Unwritable = "the view takes no inserts: write to its table, or give it an INSTEAD OF trigger"
+	}
 	t.Triggered, t.Watched = t.Triggered || hasRules, t.Watched || hasRules
 	return err
 }
 
 func readColumns(q dialect.Querier, t *schema.Table, id int64) error {
-	var c schema.Column
-	var base, declared string
-	var isEnum bool
-	return q.Each(`WITH RECURSIVE under(number, type, modifier, fallback) AS (
-			SELECT attnum, atttypid, atttypmod, false FROM pg_attribute
-			WHERE attrelid=$1::int8::oid AND attnum>0 AND NOT attisdropped
-			UNION ALL SELECT number, typbasetype, typtypmod, fallback OR typdefault IS NOT NULL
-			FROM under JOIN pg_type ON oid=type AND typtype='d')
-		SELECT attname, format_type(atttypid,atttypmod), typname, format_type(type,modifier),
-			typnamespace::regnamespace::text || '.' || quote_ident(typname),
-			NOT attnotnull, atthasdef OR fallback, COALESCE(pg_get_expr(adbin,adrelid),''),
-			attidentity<>'' OR COALESCE(pg_get_expr(adbin,adrelid) LIKE 'nextval(%',false), attgenerated<>'',
-			typtype='e', EXISTS (SELECT 1 FROM pg_collation WHERE oid=attcollation AND NOT collisdeterministic)
-		FROM under JOIN pg_type t ON t.oid=type AND typtype<>'d'
-		JOIN pg_attribute ON attrelid=$1::int8::oid AND attnum=number
-		LEFT JOIN pg_attrdef ON adrelid=attrelid AND adnum=attnum ORDER BY attnum`, []any{id},
-		[]any{&c.Name, &c.Type, &base, &declared, &c.BaseType,
-			&c.Nullable, &c.HasDefault, &c.Default, &c.Generated, &c.Computed, &isEnum, &c.Opaque}, func() {
-			c := c
-			SetType(&c, base, declared)
-			c.Opaque = c.Opaque || c.Kind == schema.Other && base != "uuid" && !isEnum
-			t.Add(c)
-		})
+	columns, err := readAttributes(q, typeRef{relation: id})
+	for _, c := range columns {
+		t.Add(c)
+	}
+	return err
 }
 
 func readKeys(q dialect.Querier, t *schema.Table, id int64) error {

@@ -31,10 +31,10 @@ func (Dialect) Settings() dialect.Settings {
 			"SET LOCAL TIME ZONE 'UTC'; SET LOCAL idle_in_transaction_session_timeout='30s'",
 		// The first number spells "slui", to stay clear of an application's own locks.
 		TakeTurn: "SELECT pg_advisory_xact_lock(1936487785, $1::text::regclass::oid::int4)",
-		AtWork: "SELECT COUNT(*) FROM pg_stat_activity WHERE starts_with(query,'%s') AND state='active' " +
+		AtWork: "SELECT COUNT(*) FROM pg_stat_activity WHERE starts_with(query,'{tag}') AND state='active' " +
 			"AND wait_event_type IS DISTINCT FROM 'Client'",
 		// No timeout covers a statement that has arrived in part. Behind a pooler, an idle process is somebody else's.
-		Abandon: "SELECT COUNT(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE starts_with(query,'%s') AND state<>'idle'",
+		Abandon: "SELECT COUNT(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE starts_with(query,'{tag}') AND state<>'idle'",
 	}
 }
 

@@ -13,11 +13,12 @@ func (Dialect) Placeholder(n int) string { return "$" + strconv.Itoa(n) }
 
 // Insert takes one array for each column. One statement then serves any number of
 // rows, and neither the driver nor the server pays for thousands of parameters.
+// A value that is given counts, also for an identity that is GENERATED ALWAYS.
 func (d Dialect) Insert(p *dialect.Params, t *schema.Table, columns []int, _ int) string {
 	if len(columns) == 0 {
 		return "INSERT INTO " + dialect.TableName(d, t) + " DEFAULT VALUES"
 	}
-	return "INSERT INTO " + dialect.Target(d, t, columns) + " " + unnest(p, t, columns)
+	return "INSERT INTO " + dialect.Target(d, t, columns) + " OVERRIDING SYSTEM VALUE " + unnest(p, t, columns)
 }
 
 // unnest returns the query that turns arrays back into rows. The casts name no

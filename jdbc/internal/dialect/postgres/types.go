@@ -17,6 +17,7 @@ func SetType(c *schema.Column, base, declared string) {
 		c.Kind, c.Precision, c.Scale = schema.Decimal, first, second
 	case "money":
 		c.Kind, c.Precision, c.Scale = schema.Decimal, 19, 2
+		c.BaseType = "pg_catalog.numeric" // whose text means the same in every locale
 	case "float4", "float8":
 		c.Kind, c.Precision = schema.Float, 8*int(base[5]-'0')
 	case "bool":
@@ -31,6 +32,10 @@ func SetType(c *schema.Column, base, declared string) {
 		c.Kind = schema.Binary
 	case "json", "jsonb":
 		c.Kind = schema.JSON
+	case "hstore":
+		c.Structure = schema.Pairs
+	case "interval":
+		c.Structure = schema.Interval
 	case "date":
 		c.Kind = schema.Date
 	case "time", "timestamp", "timestamptz":

@@ -30,7 +30,11 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 		err = q.Each(`SELECT COUNT(*)>0 FROM pragma_foreign_key_list(?1,?2) WHERE "table"=?1 COLLATE NOCASE`, args, []any{&t.Recursive}, nil)
 	}
 	if err == nil {
-		err = q.Each("SELECT COUNT(*)>0 FROM "+d.catalogue(t)+" WHERE type='trigger' AND tbl_name=? COLLATE NOCASE", []any{t.Name}, []any{&t.Triggered}, nil)
+		err = q.Each("SELECT COALESCE(MAX(type='trigger'),0), COALESCE(MAX(type='view'),0) FROM "+d.catalogue(t)+" WHERE tbl_name=? COLLATE NOCASE",
+			[]any{t.Name}, []any{&t.Triggered, &t.View}, nil)
+		if t.View && !t.Triggered {
+			t.Unwritable = "the view takes no inserts: write to its table, or give it an INSTEAD OF trigger"
+		}
 		t.Watched = t.Triggered
 	}
 	if err != nil {
