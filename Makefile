@@ -32,7 +32,7 @@ test-browser: ## needs chromium on PATH: drives the lessons' page and the inspec
 test-reactor: ## needs Java 17 and Maven: random pipelines on Sluice and on Project Reactor
 	go test -C test -tags reactor -count=1 -v -run AgainstReactor ./differential
 
-test-servers: ## gets, starts and stops real Kafka, MariaDB, MySQL, PostgreSQL and Redis
+test-servers: ## gets, starts and stops real Kafka, MariaDB, MySQL, PostgreSQL, PgBouncer and Redis
 	scripts/servers run sh -ec '$(TEST_ON_SERVERS) $(SERVER_PACKAGES); cd examples/gateway; $(TEST_ON_SERVERS) .'
 
 lint: ## needs golangci-lint v2.15.0

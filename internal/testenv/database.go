@@ -21,6 +21,9 @@ const (
 	Postgres = "postgres"
 )
 
+// PgBouncer names the pooler in scripts/servers.
+const PgBouncer = "pgbouncer"
+
 // Database is an empty schema for one test.
 type Database struct {
 	// DB is the test's own connection pool, opened without the code under test.
@@ -77,6 +80,20 @@ func (s Servers) Database(t testing.TB, kind string) *Database {
 	connector, err := mysql.NewConnector(config)
 	must(t, err)
 	return &Database{Kind: kind, DSN: dsn, Addr: config.Addr, DB: closeWithTest(t, sql.OpenDB(connector))}
+}
+
+// Pooled creates an empty PostgreSQL database, whose DSN leads through PgBouncer in
+// transaction mode. Its DB does not.
+func (s Servers) Pooled(t testing.TB) *Database {
+	t.Helper()
+	dsn, name := s.setting(t, Postgres), Name("test")
+	createSchema(t, open(t, "pgx", dsn), "CREATE DATABASE "+name, "DROP DATABASE "+name+" WITH (FORCE)")
+	address, err := url.Parse(dsn)
+	must(t, err)
+	address.Path = name
+	direct := open(t, "pgx", address.String())
+	address.Host = s.setting(t, PgBouncer)
+	return &Database{Kind: Postgres, DSN: address.String(), Addr: address.Host, DB: direct}
 }
 
 func open(t testing.TB, driver, dsn string) *sql.DB {

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"math"
 	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
-// Proxy forwards TCP connections on loopback, and cuts them when asked.
+// Proxy forwards TCP connections on loopback, and cuts or silences them when asked.
 type Proxy struct {
 	// Addr is where the proxy listens.
 	Addr string
@@ -18,6 +20,10 @@ type Proxy struct {
 	target  string
 	trap    atomic.Pointer[trap]
 	running sync.WaitGroup
+
+	requests, delay atomic.Int64
+	accepted        atomic.Int64 // numbers the connections
+	silentUpTo      atomic.Int64 // the number of the last that is silent
 
 	mu     sync.Mutex
 	cutAll context.CancelFunc
@@ -57,7 +63,8 @@ func NewProxy(t testing.TB, target string) *Proxy {
 			p.mu.Lock()
 			era := p.era
 			p.mu.Unlock()
-			p.running.Go(func() { p.serve(era, client) })
+			number := p.accepted.Add(1)
+			p.running.Go(func() { p.serve(era, client, number) })
 		}
 	}()
 	t.Cleanup(func() {
@@ -77,6 +84,19 @@ func (p *Proxy) CutAll() {
 	p.era, p.cutAll = context.WithCancel(context.Background())
 }
 
+// SilenceAll makes every open connection lose all that is sent, as behind a firewall
+// that has forgotten it. Neither end learns when the other closes. New ones work.
+func (p *Proxy) SilenceAll() { p.silentUpTo.Store(p.accepted.Load()) }
+
+// SilenceForGood is [Proxy.SilenceAll] for new connections too.
+func (p *Proxy) SilenceForGood() { p.silentUpTo.Store(math.MaxInt64) }
+
+// Delay holds each later request back for d.
+func (p *Proxy) Delay(d time.Duration) { p.delay.Store(int64(d)) }
+
+// Requests returns how often clients have sent something.
+func (p *Proxy) Requests() int64 { return p.requests.Load() }
+
 // CutNextCommit breaks the next connection that sends COMMIT in plain text. The
 // channel is closed when that has happened.
 func (p *Proxy) CutNextCommit(where Cut) <-chan struct{} {
@@ -85,7 +105,7 @@ func (p *Proxy) CutNextCommit(where Cut) <-chan struct{} {
 	return next.sprung
 }
 
-func (p *Proxy) serve(era context.Context, client net.Conn) {
+func (p *Proxy) serve(era context.Context, client net.Conn, number int64) {
 	defer client.Close()
 	server, err := new(net.Dialer).DialContext(era, "tcp", p.target)
 	if err != nil {
@@ -97,15 +117,29 @@ func (p *Proxy) serve(era context.Context, client net.Conn) {
 		_ = client.Close()
 		_ = server.Close()
 	})
+	// passes holds a silent connection until it is cut.
+	passes := func() bool {
+		if number <= p.silentUpTo.Load() {
+			<-ctx.Done()
+		}
+		return ctx.Err() == nil
+	}
+	defer passes()
 	var awaitingReply atomic.Pointer[trap]
 	p.running.Go(func() {
 		defer hangUp()
-		forward(client, server, func([]byte) bool { return awaitingReply.Load() == nil })
+		defer passes()
+		forward(client, server, func([]byte) bool { return passes() && awaitingReply.Load() == nil })
 		if sprung := awaitingReply.Load(); sprung != nil {
 			close(sprung.sprung)
 		}
 	})
 	forward(server, client, func(request []byte) bool {
+		p.requests.Add(1)
+		time.Sleep(time.Duration(p.delay.Load()))
+		if !passes() {
+			return false
+		}
 		set := p.trap.Load()
 		if set == nil || !isCommit(request) || !p.trap.CompareAndSwap(set, nil) {
 			return true

@@ -24,7 +24,7 @@ type Private struct {
 var assignment = regexp.MustCompile(`(?m)^export (\w+)='(.*)'$`)
 
 // StartPrivate starts the named servers (kafka, mariadb, mysql, postgres,
-// redis) and ends them with the test.
+// pgbouncer, redis) and ends them with the test.
 func StartPrivate(t testing.TB, names ...string) *Private {
 	t.Helper()
 	// PostgreSQL may run as another user, who cannot enter t.TempDir.
