@@ -42,6 +42,30 @@ func TestBacklogIsSharedOutByPartition(t *testing.T) {
 	})
 }
 
+func TestOffsetsOfOneWriterDoNotHoldUpAnother(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		table := create(t, db, "id INT PRIMARY KEY, n INT")
+		w := exactlyOnce(table)
+		stuck, free := join(t, w), join(t, exactlyOnce(table))
+		var held, others []envelope
+		for part := range 8 {
+			if part == 3 {
+				_, others = free.claim(part, []string{"id=100"})
+			} else {
+				_, own := stuck.claim(part, []string{fmt.Sprint("id=", part)})
+				held = append(held, own...)
+			}
+		}
+		unlock := lockRow(t, db, 0)
+		wait := inBackground(func() error { return stuck.write(held...) })
+		testenv.Eventually(t, "the first to have moved its offsets", func() bool { return w.Stats().Statements > 0 })
+		must(t, free.write(others...))
+		unlock()
+		must(t, wait())
+		wantEqual(t, "retries", w.Stats().Retries, 0)
+	})
+}
+
 func TestWithoutBacklogPartitionsKeepTheStreamsOrder(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		w := exactlyOnce(create(t, db, "id INT PRIMARY KEY, n INT"), jdbc.Writers(4))

@@ -16,13 +16,7 @@ import (
 func TestTriggersSeeRowsInOrder(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		create(t, db, "id INT PRIMARY KEY, a INT, b INT")
-		db.Exec(t, "CREATE TABLE latest (a INT)", "INSERT INTO latest VALUES (0)")
-		const trigger, body = "CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW ", "BEGIN UPDATE latest SET a=NEW.a; "
-		if db.Kind == testenv.Postgres {
-			db.Exec(t, "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS '"+body+"RETURN NEW; END'", trigger+"EXECUTE FUNCTION f()")
-		} else {
-			db.Exec(t, trigger+body+"END")
-		}
+		trackLatest(t, db)
 		apply(t, describe(t, db.DB), []string{"id=1 a=1", "id=2 a=2 b=2", "id=3 a=3"})
 		wantRows(t, db, "SELECT a FROM latest", "3")
 	})
@@ -109,4 +103,15 @@ func TestPartitionsKeepTheirOrderAcrossLanes(t *testing.T) {
 		apply(t, table, all, jdbc.Ordered(), jdbc.BatchRows(16))
 		wantRows(t, db, query, got...)
 	})
+}
+
+// trackLatest has a trigger keep the column a of the latest row of t in the table latest.
+func trackLatest(t *testing.T, db *database) {
+	db.Exec(t, "CREATE TABLE latest (a INT)", "INSERT INTO latest VALUES (0)")
+	const trigger, body = "CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW ", "BEGIN UPDATE latest SET a=NEW.a; "
+	if db.Kind == testenv.Postgres {
+		db.Exec(t, "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS '"+body+"RETURN NEW; END'", trigger+"EXECUTE FUNCTION f()")
+	} else {
+		db.Exec(t, trigger+body+"END")
+	}
 }

@@ -43,6 +43,21 @@ func TestDescribe(t *testing.T) {
 	})
 }
 
+func TestNamesFindTheirColumns(t *testing.T) {
+	t.Parallel()
+	table := create(t, testenv.Shared().Database(t, testenv.SQLite), "id INT, user_id INT, orderId INT, order_id INT, a_bc INT, ab_c INT, _rev INT")
+	for name, want := range map[string]string{
+		"userId": "user_id", "USER_ID": "user_id", "orderId": "orderId", "ORDERID": "orderId", "Order_Id": "order_id", "Rev": "_rev",
+		"abc": "", "_id": "", "user": "",
+	} {
+		got := ""
+		if i, ok := table.Index(name); ok {
+			got = table.Columns[i].Name
+		}
+		wantEqual(t, name, got, want)
+	}
+}
+
 func bit(set bool) uint8 {
 	if set {
 		return 1

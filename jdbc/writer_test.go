@@ -219,6 +219,15 @@ func TestPutThenTombstone(t *testing.T) {
 	})
 }
 
+func TestDeletesThatFindNoRowAreCountedApart(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		w := jdbc.IntoFunc(create(t, db, fruit), fillChange, whole)
+		must(t, w.Write(t.Context(), from("id=1", "id=2", "delete id=1", "delete id=1", "delete id=3")))
+		s := w.Stats()
+		wantEqual(t, "rows, deleted and unmatched", [3]int64{s.Rows, s.Deleted, s.Unmatched}, [3]int64{2, 1, 2})
+	})
+}
+
 // Puts of any columns and deletes, on few keys, must end as if applied one by one.
 func TestRandomChangesMatchAModel(t *testing.T) {
 	for seed, option := range []jdbc.Option{jdbc.Writers(1), jdbc.Ordered(), jdbc.Writers(4)} {
