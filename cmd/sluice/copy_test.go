@@ -129,6 +129,19 @@ func TestDeadLettersTakeBadRecordsButNotUnknownFields(t *testing.T) {
 	})
 }
 
+func TestColumnThatIsAddedWhileACopyRuns(t *testing.T) {
+	eachPipe(t, keyed, func(t *testing.T, p *pipe) {
+		running := p.run(t, "copy", "--ignore-unknown-fields")
+		p.produce(t, `{"id":1,"size":1}`)
+		running.until(t, "the first row", func() bool { return p.count(t) == 1 })
+		p.db.Exec(t, "ALTER TABLE items ADD size INT")
+		p.produce(t, `{"id":2,"size":2}`)
+		running.until(t, "the second row", func() bool { return p.count(t) == 2 })
+		running.terminate(t)
+		p.holds(t, "id, size", "1|NULL", "2|2")
+	})
+}
+
 func TestUntilEndOnEmptyLogAndTransactionMarkers(t *testing.T) {
 	eachDelivery(t, "id INT", func(t *testing.T, p *pipe, delivery string) {
 		p.copyAll(t, delivery).exits(t, 0)

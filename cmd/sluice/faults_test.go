@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/jdbc"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/sluice/sluice/internal/testenv"
@@ -43,11 +45,14 @@ var faults = []struct {
 	{"kill and restart the databases", func(s *storm) { s.crash(testenv.Kinds()...) }},
 	{"cut a connection before COMMIT arrives", func(s *storm) { s.cutCommit(testenv.BeforeRequest) }},
 	{"cut a connection before COMMIT is answered", func(s *storm) { s.cutCommit(testenv.BeforeReply) }},
+	{"alter the keyed tables", (*storm).alterTables},
+	{"silence the connections", (*storm).silence},
+	{"kill -9 and restart the pooler", func(s *storm) { s.crash(testenv.PgBouncer) }},
 }
 
 func TestExactlyOnceUnderFaults(t *testing.T) {
 	t.Parallel()
-	for kind, result := range runStorm(t, install(t)) {
+	for kind, result := range runStorm(t, install(t), true) {
 		if result.duplicates != 0 || result.missing != 0 {
 			t.Errorf("%s: %+v", kind, result)
 		}
@@ -57,7 +62,7 @@ func TestExactlyOnceUnderFaults(t *testing.T) {
 // The fault test is only worth something if it can fail.
 func TestFaultsLeaveDuplicatesWithoutCompareAndSet(t *testing.T) {
 	t.Parallel()
-	for kind, result := range runStorm(t, installWithoutCompareAndSet(t)) {
+	for kind, result := range runStorm(t, installWithoutCompareAndSet(t), false) {
 		if result.duplicates == 0 {
 			t.Errorf("%s: the faults did no harm to a copy without compare-and-set", kind)
 		}
@@ -65,45 +70,59 @@ func TestFaultsLeaveDuplicatesWithoutCompareAndSet(t *testing.T) {
 }
 
 // A storm feeds one topic, which a group of copies for each database stores in
-// a table without any key. Every fault strikes all the groups at once.
+// a table without any key, where a repeat shows. A second topic has upserts and tombstones
+// for keyed tables, which must end as a model does. Every fault strikes all the groups at once.
 type storm struct {
 	t        *testing.T
 	random   *rand.Rand
 	servers  *testenv.Private
 	groups   []*stormGroup
 	produced atomic.Int64
+	model    *model
+	pooled   *testenv.Database // nil without the keyed tables
 }
 
 type stormGroup struct {
 	pipe
+	keyed   bool
 	proxy   *testenv.Proxy
 	members [stormMembers]*process
 }
 
 type stormResult struct{ records, duplicates, missing int64 }
 
-func runStorm(t *testing.T, sluice program) map[string]stormResult {
+func runStorm(t *testing.T, sluice program, keyed bool) map[string]stormResult {
 	s := &storm{
 		t:       t,
 		random:  rand.New(rand.NewPCG(*faultSeed, 0)),
-		servers: testenv.StartPrivate(t, append(testenv.Kinds(), "kafka")...),
+		servers: testenv.StartPrivate(t, append(testenv.Kinds(), "kafka", testenv.PgBouncer)...),
+		model:   newModel(*faultSeed),
 	}
 	broker := s.servers.Kafka(t)
-	topic := broker.Topic(t, stormPartitions)
+	topic, changes := broker.Topic(t, stormPartitions), broker.Topic(t, stormPartitions)
+	add := func(g *stormGroup, columns string) {
+		g.program, g.broker, g.proxy = sluice, broker, testenv.NewProxy(t, g.db.Addr)
+		g.db.DB.SetMaxIdleConns(0) // an idle connection would not outlive a restart
+		g.db.Exec(t, "CREATE TABLE items ("+columns+")")
+		s.groups = append(s.groups, g)
+	}
 	for _, kind := range testenv.Kinds() {
+		add(&stormGroup{db: s.servers.Database(t, kind), topic: topic, group: kind}, "id BIGINT NOT NULL")
+		if !keyed {
+			continue
+		}
 		db := s.servers.Database(t, kind)
-		db.DB.SetMaxIdleConns(0) // an idle connection would not outlive a restart
-		db.Exec(t, "CREATE TABLE items (id BIGINT NOT NULL)")
-		s.groups = append(s.groups, &stormGroup{
-			pipe:  pipe{program: sluice, broker: broker, db: db, topic: topic, group: kind},
-			proxy: testenv.NewProxy(t, db.Addr),
-		})
+		if kind == testenv.Postgres {
+			db = s.servers.Pooled(t)
+			s.pooled = db
+		}
+		add(&stormGroup{db: db, topic: changes, group: "keyed-" + kind, keyed: true}, modelColumns)
 	}
 	for member := range stormMembers {
 		s.startMember(member)
 	}
 
-	stopFeeding := s.feed(broker, topic)
+	stopFeeding := s.feed(broker, topic, changes)
 	s.until("the first rows", func(g *stormGroup) bool { return g.count(t) > 0 })
 	var order []int
 	for n := range *faultCount {
@@ -124,8 +143,8 @@ func runStorm(t *testing.T, sluice program) map[string]stormResult {
 	return s.finish()
 }
 
-// feed produces records with the ids 0, 1, 2 and so on, until it is stopped.
-func (s *storm) feed(broker *testenv.Broker, topic string) (stop func()) {
+// feed produces records with the ids 0, 1, 2 and so on, and as many changes, until it is stopped.
+func (s *storm) feed(broker *testenv.Broker, topic, changes string) (stop func()) {
 	ctx, cancel := context.WithCancel(s.t.Context())
 	producer := broker.NewClient(s.t) // idempotent, so a broker's restart repeats no record
 	var feeding sync.WaitGroup
@@ -135,6 +154,10 @@ func (s *storm) feed(broker *testenv.Broker, topic string) (stop func()) {
 			for i := range records {
 				value := fmt.Appendf(nil, `{"id":%d}`, s.produced.Load()+int64(i))
 				records[i] = &kgo.Record{Topic: topic, Partition: int32(i), Value: value}
+			}
+			for range stormPartitions {
+				id, value := s.model.next()
+				records = append(records, &kgo.Record{Topic: changes, Partition: int32(id % stormPartitions), Key: fmt.Append(nil, id), Value: value})
 			}
 			if err := producer.ProduceSync(s.t.Context(), records...).FirstErr(); err != nil {
 				s.t.Errorf("producing: %v", err)
@@ -151,8 +174,9 @@ func (s *storm) feed(broker *testenv.Broker, topic string) (stop func()) {
 func (s *storm) startMember(member int) {
 	for _, g := range s.groups {
 		g.members[member] = g.run(s.t, "copy", "--dsn", g.db.Via(g.proxy),
-			"--session-timeout", stormSession.String(), "--batch-wait=100ms",
-			"--batch-rows=16") // so that the backlog after a fault brings in the second writer
+			"--session-timeout", stormSession.String(), "--batch-wait=100ms", "--silence-timeout=3s",
+			"--ignore-unknown-fields", // so that a column which is not noticed loses its values
+			"--batch-rows=16")         // so that the backlog after a fault brings in the second writer
 	}
 	// A copy that finds a server down as it starts gives up, as it should.
 	for _, g := range s.groups {
@@ -183,6 +207,34 @@ func (s *storm) freezeMember() {
 func (s *storm) crash(servers ...string) {
 	s.servers.Do(s.t, "kill", servers...)
 	s.servers.Do(s.t, "start", servers...)
+	if s.pooled != nil { // or a copy that starts next would find it down
+		testenv.Eventually(s.t, "the pooler to reach its server", func() bool {
+			db, err := jdbc.Open(s.t.Context(), s.pooled.DSN)
+			return err == nil && db.Close() == nil
+		})
+	}
+}
+
+func (s *storm) silence() {
+	for _, g := range s.groups {
+		g.proxy.SilenceAll()
+	}
+	s.catchUp()
+}
+
+// alterTables adds a column and widens another. The very next records use both.
+func (s *storm) alterTables() {
+	next := s.model.version.Load() + 1
+	for _, g := range s.groups {
+		if g.keyed {
+			widen := "MODIFY note"
+			if g.db.Kind == testenv.Postgres {
+				widen = "ALTER note TYPE"
+			}
+			g.db.Exec(s.t, fmt.Sprintf("ALTER TABLE items ADD c%d INT, %s VARCHAR(%[1]d)", next, widen))
+		}
+	}
+	s.model.version.Store(next)
 }
 
 func (s *storm) cutCommit(where testenv.Cut) {
@@ -197,13 +249,18 @@ func (s *storm) cutCommit(where testenv.Cut) {
 func (s *storm) catchUp() {
 	end := s.produced.Load()
 	query := fmt.Sprintf("SELECT COUNT(DISTINCT id) FROM items WHERE id >= %d AND id < %d", end-stormPartitions, end)
-	s.until("the latest records", func(g *stormGroup) bool { return g.db.Int(s.t, query) == min(end, stormPartitions) })
+	s.until("the latest records", func(g *stormGroup) bool {
+		if g.keyed {
+			return g.db.Int(s.t, "SELECT COALESCE(SUM(next_offset),0) FROM sluice_offsets") >= end
+		}
+		return g.db.Int(s.t, query) == min(end, stormPartitions)
+	})
 }
 
 func (s *storm) until(what string, done func(*stormGroup) bool) {
 	s.t.Helper()
 	for _, g := range s.groups {
-		testenv.Eventually(s.t, what+" on "+g.db.Kind, func() bool {
+		testenv.Eventually(s.t, what+" in group "+g.group, func() bool {
 			s.expectRunning(g)
 			return done(g)
 		})
@@ -214,7 +271,7 @@ func (s *storm) until(what string, done func(*stormGroup) bool) {
 func (s *storm) expectRunning(g *stormGroup) {
 	for _, member := range g.members {
 		if member.exited() {
-			s.t.Fatalf("a copy into %s gave up: %s", g.db.Kind, lastLines(strings.TrimSpace(member.output(s.t)), 1))
+			s.t.Fatalf("a copy in group %s gave up: %s", g.group, lastLines(strings.TrimSpace(member.output(s.t)), 1))
 		}
 	}
 }
@@ -245,6 +302,10 @@ func (s *storm) finish() map[string]stormResult {
 	for _, g := range s.groups {
 		for _, member := range g.members {
 			member.exits(s.t, 0)
+		}
+		if g.keyed {
+			s.model.compare(s.t, g.group, g.db)
+			continue
 		}
 		distinct := g.db.Int(s.t, fmt.Sprintf("SELECT COUNT(DISTINCT id) FROM items WHERE id >= 0 AND id < %d", records))
 		results[g.db.Kind] = stormResult{records: records, duplicates: g.count(s.t) - distinct, missing: records - distinct}

@@ -14,9 +14,14 @@ import (
 // install builds sluice as a user would. Its processes run outside the checkout.
 func install(t testing.TB, buildFlags ...string) program {
 	t.Helper()
+	return installFrom(t, ".", buildFlags...)
+}
+
+func installFrom(t testing.TB, dir string, buildFlags ...string) program {
+	t.Helper()
 	bin := t.TempDir()
 	build := exec.CommandContext(t.Context(), "go", append(append([]string{"install"}, buildFlags...), ".")...)
-	build.Env = append(os.Environ(), "GOBIN="+bin)
+	build.Dir, build.Env = dir, append(os.Environ(), "GOBIN="+bin)
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go install: %v\n%s", err, out)
 	}
