@@ -40,6 +40,7 @@ type field struct {
 	name     string
 	column   int
 	alike    bool // it differs from its column in more than letter case
+	inKey    bool // its column is in the primary key
 	computed bool // its column cannot be set
 }
 
@@ -72,6 +73,7 @@ func (d *decoder) decode(row *jdbc.Row, record *kafka.Record) error {
 	if row.Table() != d.table {
 		d.follow(row.Table())
 	}
+	d.keys.spelled = nil
 	switch {
 	case value == nil:
 		return d.tombstone(row, record)
@@ -158,6 +160,7 @@ func (d *decoder) field(quotedName []byte) field {
 	if column, found := d.table.Index(string(name)); found {
 		c := &d.table.Columns[column]
 		f.column, f.alike, f.computed = column, !strings.EqualFold(f.name, c.Name), c.Computed
+		f.inKey = slices.Contains(d.table.Key, column)
 	}
 	if len(d.fields) < maxKnownNames && len(quotedName) <= maxKnownNameBytes {
 		d.fields[string(quotedName)] = f
@@ -170,8 +173,10 @@ func (d *decoder) use(row *jdbc.Row, f *field, value jsontext.Value) {
 	switch {
 	case f.column == noColumn:
 		row.Ignore(f.name)
-	case value[0] == 'n' && slices.Contains(d.table.Key, f.column): // a null key is a missing one
-	default:
+	case !f.inKey:
+		row.At(f.column).FromJSON(value)
+	case value[0] != 'n': // a null key is a missing one
+		d.keys.spelled = value
 		row.At(f.column).FromJSON(value)
 	}
 }

@@ -31,10 +31,11 @@ type keys struct {
 	same, differ string    // the tags for a key that was its row's, and for one that was not
 	generated    bool      // the table can make up a key, or a part of it
 	row          *jdbc.Row // for the record's key alone
+	spelled      []byte    // the JSON of a key's column in the record at hand
 
 	// So that few records have to ask the tagger.
-	topic            string
-	isSame, isDiffer bool
+	topic              string
+	hasSame, hasDiffer bool
 }
 
 func (k *keys) follow(table *jdbc.Table) {
@@ -50,18 +51,18 @@ func (k *keys) follow(table *jdbc.Table) {
 
 func (k *keys) turnTo(topic string) {
 	if topic != k.topic {
-		k.topic, k.isSame, k.isDiffer = topic, k.tags.Tagged(topic, k.same), k.tags.Tagged(topic, k.differ)
+		k.topic, k.hasSame, k.hasDiffer = topic, k.tags.Tagged(topic, k.same), k.tags.Tagged(topic, k.differ)
 	}
 }
 
 // learn notes whether a record's key was its row's, before that row can be stored.
 func (k *keys) learn(same bool) error {
 	switch {
-	case !same && !k.isDiffer:
-		k.isDiffer = true
+	case !same && !k.hasDiffer:
+		k.hasDiffer = true
 		return jdbc.Stop(k.tags.Tag(k.topic, k.differ))
-	case same && k.generated && !k.isSame:
-		k.isSame = true
+	case same && k.generated && !k.hasSame:
+		k.hasSame = true
 		return jdbc.Stop(k.tags.Tag(k.topic, k.same))
 	}
 	return nil
@@ -70,23 +71,29 @@ func (k *keys) learn(same bool) error {
 // completeKey takes what the row's primary key lacks from the record's key, and compares the two.
 func (d *decoder) completeKey(row *jdbc.Row, record *kafka.Record) error {
 	k, trusted := &d.keys, d.config.KeyFromRecord
+	k.turnTo(record.Topic)
+	switch sole := len(d.table.Key) == 1 && k.spelled != nil; { // the usual cases, which need no conversion
+	case len(d.table.Key) == 0, sole && len(record.Key) == 0:
+		return nil
+	case sole && spells(k.spelled, record.Key):
+		return k.learn(true)
+	}
 	lacks := func(column int) bool { return !row.At(column).IsSet() }
 	wanted := func(column int) bool {
 		c := &d.table.Columns[column]
 		return lacks(column) && !c.Computed && (trusted || !c.Generated)
 	}
 	incomplete := slices.ContainsFunc(d.table.Key, wanted)
-	if len(record.Key) == 0 || len(d.table.Key) == 0 {
+	if len(record.Key) == 0 {
 		switch {
 		case incomplete && trusted:
 			return errors.New("it has no key, and its value lacks the primary key")
 		case incomplete || !slices.ContainsFunc(d.table.Key, lacks):
 			return nil // it is refused, or says nothing of keys
 		}
-		k.turnTo(record.Topic)
 		return k.learn(false)
 	}
-	if k.turnTo(record.Topic); k.isDiffer && !incomplete && !trusted {
+	if k.hasDiffer && !incomplete && !trusted {
 		return nil
 	}
 
@@ -105,6 +112,11 @@ func (d *decoder) completeKey(row *jdbc.Row, record *kafka.Record) error {
 		return errors.New("the record's key is not the primary key in its value, though --key-from-record says so")
 	}
 	return k.learn(same)
+}
+
+// spells reports whether a JSON value is text, with or without its quotes.
+func spells(value, text []byte) bool {
+	return bytes.Equal(value, text) || value[0] == '"' && bytes.Equal(value[1:len(value)-1], text) && bytes.IndexByte(text, '\\') < 0
 }
 
 func (d *decoder) tombstone(row *jdbc.Row, record *kafka.Record) error {
@@ -160,7 +172,7 @@ func (d *decoder) readKeyObject(row *jdbc.Row, key []byte, wanted func(column in
 	var stray error
 	err := d.eachField(key, func(f field, value jsontext.Value) {
 		switch fields++; {
-		case !slices.Contains(d.table.Key, f.column):
+		case !f.inKey:
 			if stray == nil {
 				stray = fmt.Errorf("the field %.100q is not one of its columns", f.name)
 			}
