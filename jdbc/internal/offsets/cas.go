@@ -33,7 +33,7 @@ func (o *Store) compareAndSet(s *session.Session, guard string, changes []change
 		}
 		// The last is repeated up to a power of two, so that few statements serve.
 		size := 1 << bits.Len(uint(n-1))
-		rows := append(changes[:n:n], slices.Repeat(changes[n-1:n], size-n)...)
+		rows := slices.Concat(changes[:n], slices.Repeat(changes[n-1:n], size-n))
 		var nexts, partitions, expected []any
 		for _, c := range rows {
 			p := int64(c.partition.Partition)

@@ -139,7 +139,7 @@ func (p *Planner) build() *Statement {
 		st.maxRows, st.arrays = 1, false
 	case upserts && !canUpsert && hasKey:
 		assigned, matched := st.updateColumns()
-		st.op, st.params, st.maxRows, st.arrays = opUpdate, append(assigned, st.equalsParams(matched)...), 1, false
+		st.op, st.params, st.maxRows, st.arrays = opUpdate, slices.Concat(assigned, st.equalsParams(matched)), 1, false
 	default:
 		if st.params = st.columns; !st.arrays {
 			st.maxRows = min(st.maxRows, maxInserts, features.MaxParams/len(st.columns))

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
@@ -33,7 +34,7 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 		return errors.New("the server is older than PostgreSQL 12")
 	case kind == "m":
 		return errors.New("it is a materialized view, which takes no rows: write to the table that it is made from")
-	case !strings.Contains("rpvf", kind):
+	case !slices.Contains([]string{"r", "p", "v", "f"}, kind): // plain, partitioned, view, foreign
 		return nil
 	}
 	// The stamp comes first, so that a change from here on makes it stale.
