@@ -72,6 +72,20 @@ func TestRequestsOnlyWhatItCanHold(t *testing.T) {
 	}
 }
 
+func TestItemsThatWaitToBeRejectedAreBoundedToo(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *database) {
+		var w *jdbc.Writer[int]
+		var most int64
+		w = jdbc.IntoFunc(create(t, db, fruit), func(*jdbc.Row, int) error { return errors.New("of unknown size") }).
+			OnBadRecord(func(context.Context, *jdbc.BadRecord[int]) error {
+				most = max(most, w.Stats().Held)
+				return nil
+			})
+		must(t, w.Write(t.Context(), from(make([]int, 2000)...)))
+		wantEqual(t, "at most two batches of 64", most <= 128, true)
+	})
+}
+
 func TestCancelWhileLockedDiscardsWhatIsHeld(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		w := jdbc.IntoFunc(create(t, db, fruit), fillChange, jdbc.BatchRows(10), whole)

@@ -17,6 +17,7 @@ import (
 type progress struct {
 	marks  map[place]mark
 	stored map[place]ack.Stored // nil without a store
+	known  []string             // all ids by which the destination is recognised
 	own    metadata             // what this member commits, but for the topic's id and tags
 }
 
@@ -51,9 +52,9 @@ func (r *run) readProgress(ctx context.Context) (*progress, error) {
 		return p, nil
 	}
 	p.own.To, p.own.At, p.own.IDs = r.destination.Name, r.destination.Place, r.ownIDs(p)
-	known := slices.Concat(p.own.IDs, r.destination.FormerIDs)
+	p.known = slices.Concat(p.own.IDs, r.destination.FormerIDs)
 	for _, at := range places {
-		if err := r.checkOwner(p, at, known); err != nil {
+		if err := r.checkOwner(p, at); err != nil {
 			return nil, finalError{err}
 		}
 		// The ids of the members that ran before a failover stay on record, for those that still run.
@@ -101,12 +102,12 @@ func union(set, more []string) []string {
 	return set
 }
 
-func (r *run) checkOwner(p *progress, at place, known []string) error {
+func (r *run) checkOwner(p *progress, at place) error {
 	m, stored, own := p.marks[at], p.stored[at], r.destination
 	var other string
 	switch {
 	case m.Free:
-	case m.To != "" && (m.To != own.Name || !slices.ContainsFunc(m.IDs, func(id string) bool { return slices.Contains(known, id) })):
+	case m.To != "" && (m.To != own.Name || !slices.ContainsFunc(m.IDs, func(id string) bool { return slices.Contains(p.known, id) })):
 		other = m.To + " at " + m.At
 	case m.To == "" && stored.Destination != "" && stored.Destination != own.Name: // Kafka has forgotten
 		other = stored.Destination
@@ -122,9 +123,32 @@ func (r *run) checkOwner(p *progress, at place, known []string) error {
 		"or stop the group and hand it over by rewinding or releasing it", ErrOtherDestination, r.group, at.topic, other, own.Name, own.Place)
 }
 
+// checkAgain refuses a destination that has committed since the progress was read.
+func (r *run) checkAgain(p *progress) (err error) {
+	now := progress{known: p.known}
+	if now.marks, err = r.link.committed(r.group, placesOf(r.known)); err != nil || r.destination.Name == "" {
+		return err
+	}
+	for at := range now.marks {
+		if err := r.checkOwner(&now, at); err != nil {
+			return finalError{err}
+		}
+	}
+	return nil
+}
+
+// overrules reports whether a committed offset is later news than the stored one.
+func (m mark) overrules(stored ack.Stored) bool {
+	if m.Free && m.To != "" && stored.Destination != "" && (stored.Destination != m.To || !slices.Contains(m.IDs, stored.DestinationID)) {
+		return true // the entry is left over from before the destination that was released
+	}
+	return m.By == byAtLeastOnce || m.By == byRewind
+}
+
 // awaitProgress is readProgress for a member that has just joined. Where a topic has no
 // destination yet, two could start at once and take half of it each. So the owner of the
-// first partition decides, and the others give it a session timeout to commit.
+// first partition decides, and the others give it a session timeout to commit. Should it
+// take longer, it finds their commits before it delivers a record.
 func (s *session) awaitProgress(ctx context.Context, own []place) (*progress, error) {
 	patience, cancel := context.WithTimeout(ctx, s.sessionTimeout)
 	defer cancel()

@@ -34,9 +34,6 @@ const (
 	byRewind      author = "rewind"
 )
 
-// overrules reports whether an offset by this author is later news than a stored one.
-func (a author) overrules() bool { return a == byAtLeastOnce || a == byRewind }
-
 func (m metadata) String() string {
 	text, _ := json.Marshal(m, jsontext.AllowInvalidUTF8(true)) // nothing else can fail
 	return metadataPrefix + metadataVersion + " " + string(text)

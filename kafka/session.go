@@ -31,6 +31,7 @@ type session struct {
 	joined func() bool
 	member member
 	owned  []*partition
+	all    []place // of its topics
 	err    error
 
 	metadata  metadata   // of its commits
@@ -50,6 +51,7 @@ func (s *session) Setup(membership sarama.ConsumerGroupSession) error {
 		}
 	}
 	slices.SortFunc(places, place.compare)
+	s.all = placesOf(s.known)
 	s.err = s.serve(membership.Context(), places)
 	return errSessionOver
 }

@@ -65,7 +65,7 @@ func (s *session) starts(ctx context.Context, p *progress, places []place) (map[
 		m := p.marks[at]
 		offset, topicID := m.offset, m.TopicID
 		stored, hasStore := p.stored[at]
-		if hasStore && stored.Next != ack.NoOffset && !m.By.overrules() {
+		if hasStore && stored.Next != ack.NoOffset && !m.overrules(stored) {
 			offset, topicID = stored.Next, stored.TopicID
 		}
 		if err := checkTopicID(at.topic, topicID, s.original[at.topic].id); err != nil {
@@ -92,7 +92,15 @@ func (s *session) starts(ctx context.Context, p *progress, places []place) (map[
 	for _, at := range takenOver {
 		marks[at] = s.markOf(at, starts[at])
 	}
-	return starts, s.commit(marks)
+	// Of two destinations that commit and then look, at least one sees the other.
+	// The look before spares the group the commits of one that is too late.
+	if err := s.checkAgain(p); err != nil {
+		return nil, err
+	}
+	if err := s.commit(marks); err != nil {
+		return nil, err
+	}
+	return starts, s.checkAgain(p)
 }
 
 var errOvertaken = errors.New("kafka: another member has started the partition")

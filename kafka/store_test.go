@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/internal/testenv"
+
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -169,4 +171,16 @@ func TestOffsetStaysWhenTheDeadLetterFailsToo(t *testing.T) {
 	err := c.Records().TryMap(kafka.JSON[int]).ForEach(patient(t), func(e ack.Envelope[int]) error { e.Ack(); return nil })
 	wantError(t, err, "offset 1", "invalid character", "dead-lettering it failed too")
 	f.wantCommitted(0, 1)
+}
+
+func TestTagsReachMembersThatAreRunning(t *testing.T) {
+	f := newFixture(t, 2)
+	first, second := f.tap(1), f.tap(1)
+	first.awaitPartitions(1)
+	second.awaitPartitions(1)
+	must(t, first.Tag(f.topic, "seen"))
+	testenv.Eventually(t, "the other to have the tag", func() bool { return second.Tagged(f.topic, "seen") })
+	if second.Tagged("another topic", "seen") {
+		t.Error("the tag is not the topic's own")
+	}
 }

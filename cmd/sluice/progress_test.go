@@ -67,17 +67,21 @@ func TestTwoDestinationsThatStartTogether(t *testing.T) {
 		t.Run(delivery, func(t *testing.T) {
 			t.Parallel()
 			first := newPipe(t, testenv.Shared().Database(t, testenv.Kinds()[0]), 4, "id INT")
-			pipes := []*pipe{first, first.elsewhere(t, "id INT")}
-			first.produceIDs(t, 0, 100, 4)
-			copies := []*process{pipes[0].copyAll(t, delivery, "--heartbeat=100ms"), pipes[1].copyAll(t, delivery, "--heartbeat=100ms")}
-			testenv.Eventually(t, "both to exit", func() bool { return copies[0].exited() && copies[1].exited() })
-			winner := copies[0].cmd.ProcessState.ExitCode() & 1
-			copies[winner].exits(t, 0)
-			copies[1-winner].fails(t, 1, "another destination")
-			pipes[winner].holdsOnce(t, "items", 100)
-			pipes[1-winner].holdsOnce(t, "items", 0)
+			raceForTheGroup(t, [2]*pipe{first, first.elsewhere(t, "id INT")}, delivery)
 		})
 	}
+}
+
+// raceForTheGroup starts two copies of four partitions at once. One must get all, and the other nothing.
+func raceForTheGroup(t *testing.T, pipes [2]*pipe, flag string) {
+	pipes[0].produceIDs(t, 0, 100, 4)
+	copies := []*process{pipes[0].copyAll(t, flag, "--heartbeat=100ms"), pipes[1].copyAll(t, flag, "--heartbeat=100ms")}
+	testenv.Eventually(t, "both to exit", func() bool { return copies[0].exited() && copies[1].exited() })
+	winner := copies[0].cmd.ProcessState.ExitCode() & 1
+	copies[winner].exits(t, 0)
+	copies[1-winner].fails(t, 1, "another destination")
+	pipes[winner].holdsOnce(t, "items", 100)
+	pipes[1-winner].holdsOnce(t, "items", 0)
 }
 
 func TestOffsetTableKnowsItsDestinationWhenKafkaHasForgotten(t *testing.T) {
@@ -139,5 +143,16 @@ func TestChangeOfDeliveryRepeatsNothing(t *testing.T) {
 			p.copyAll(t, "--delivery", delivery).exits(t, 0)
 		}
 		p.holdsOnce(t, "items", 40)
+	})
+}
+
+func TestOffsetsThatAreLeftOverDoNotOverruleARelease(t *testing.T) {
+	eachPipe(t, "id INT", func(t *testing.T, first *pipe) {
+		for round, p := range []*pipe{first, first.elsewhere(t, "id INT"), first} {
+			p.produceIDs(t, 10*round, 10*round+10, 1)
+			p.copyAll(t).exits(t, 0)
+			p.run(t, "replay", "--from=current").exits(t, 0)
+		}
+		first.holdsOnce(t, "items", 20)
 	})
 }

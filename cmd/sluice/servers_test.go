@@ -90,3 +90,15 @@ func BenchmarkFirstRow(b *testing.B) {
 		})
 	}
 }
+
+func TestTwoDestinationsWhoseFirstIsSlowToStart(t *testing.T) {
+	t.Parallel()
+	first := newPipe(t, testenv.Shared().Database(t, testenv.Postgres), 4, "id INT")
+	pipes := [2]*pipe{first, first.elsewhere(t, "id INT")}
+	for _, p := range pipes {
+		p.copyAll(t, "--group", testenv.Name("group")).exits(t, 0) // which creates the offset table
+		p.db.Exec(t, "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(4); RETURN NEW; END'",
+			"CREATE TRIGGER g BEFORE INSERT ON sluice_offsets FOR EACH ROW WHEN (NEW.partition_id=0) EXECUTE FUNCTION f()")
+	}
+	raceForTheGroup(t, pipes, "--session-timeout=2s")
+}

@@ -78,11 +78,12 @@ type Syntax interface {
 
 // Features says what a database and its driver can do.
 type Features struct {
-	MaxParams   int  // in one statement
-	Prepares    bool // statements that are run often are kept prepared
-	Arrays      bool // a statement takes an array for each column, and so any number of rows
-	RepeatsKeys bool // one upsert may touch a key twice
-	Embedded    bool // it runs in the process: one writer at a time, and no connection to lose
+	MaxParams    int  // in one statement
+	Prepares     bool // statements that are run often are kept prepared
+	Arrays       bool // a statement takes an array for each column, and so any number of rows
+	RepeatsKeys  bool // one upsert may touch a key twice
+	Embedded     bool // it runs in the process: one writer at a time, and no connection to lose
+	MixedEngines bool // a table may come to be one that cannot roll back, so it is checked before it is written
 
 	NameType     string // of a name in the offset table
 	TableOptions string // that make the offset table transactional
@@ -94,6 +95,7 @@ type Settings struct {
 	Enter, Leave string // set up a borrowed connection, and put it back as it was
 	Begin        string
 	BeginLasts   bool   // for all later transactions of the session, which saves them a round trip
+	LockSuffix   string // makes a SELECT take the lock on the table that a write would
 	TakeTurn     string // waits for other processes' transactions on the table that is its parameter
 
 	// Self gives a name for the session in hexadecimal, where its statements' text is not enough to find it.

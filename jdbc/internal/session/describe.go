@@ -31,27 +31,27 @@ func Detect(ctx context.Context, db *sql.DB) (Pool, error) {
 }
 
 // Describe reads the description of a table, named as "table" or "schema.table".
-func (p Pool) Describe(ctx context.Context, name string) (t *schema.Table, err error) {
-	err = p.Use(ctx, func(s *Session) (err error) {
-		t, err = p.describe(s, schema.NewTable(name))
-		return err
-	})
-	return t, err
+func (p Pool) Describe(ctx context.Context, name string) (*schema.Table, error) {
+	t := schema.NewTable(name)
+	if err := p.describe(ctx, t); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
-func (p Pool) describe(s *Session, t *schema.Table) (*schema.Table, error) {
-	if err := p.Dialect.Describe(s, t); err != nil {
-		return nil, fmt.Errorf("jdbc: describe table %q: %w", t.Label, err)
+func (p Pool) describe(ctx context.Context, t *schema.Table) error {
+	if err := p.Use(ctx, func(s *Session) error { return p.Dialect.Describe(s, t) }); err != nil {
+		return fmt.Errorf("jdbc: describe table %q: %w", t.Label, err)
 	}
 	if len(t.Columns) == 0 {
-		return nil, fmt.Errorf("%w: %q does not exist, or this user may not see it", ErrNoTable, t.Label)
+		return fmt.Errorf("%w: %q does not exist, or this user may not see it", ErrNoTable, t.Label)
 	}
 	for _, i := range t.Key {
 		c := &t.Columns[i]
 		c.Nullable = false // SQLite would allow it, and never find the row again
 		c.Generated = c.Generated || callsFunction.MatchString(c.Default)
 	}
-	return t, nil
+	return nil
 }
 
 var callsFunction = regexp.MustCompile(`(?i)^\(*(current_|[\w.]+\()`)

@@ -32,6 +32,7 @@ type Pool struct {
 type Session struct {
 	ctx      context.Context
 	conn     *sql.Conn
+	dialect  dialect.Dialect
 	features dialect.Features
 	settings dialect.Settings
 	leading  []any // arguments for the driver itself
@@ -86,7 +87,7 @@ func (p Pool) borrow(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{ctx: ctx, conn: conn, prepared: cache{statements: map[Key]*statement{}}}
+	s := &Session{ctx: ctx, conn: conn, dialect: p.Dialect, prepared: cache{statements: map[Key]*statement{}}}
 	if p.Dialect != nil {
 		s.features, s.settings = p.Dialect.Features(), p.Dialect.Settings()
 	}
@@ -152,6 +153,9 @@ func (s *Session) cleanUp(query string) {
 // call makes one exchange with the server. After an outage it gives the connection up,
 // even if that still answers: after a failover it may lead to a server that only reads.
 func (s *Session) call(exchange func() error) error {
+	if s.broken { // a transaction may be open, which the next COMMIT would store
+		return driver.ErrBadConn
+	}
 	s.watchdog.exchanges.Add(1)
 	err := exchange()
 	s.watchdog.exchanges.Add(1)

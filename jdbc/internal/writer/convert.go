@@ -1,6 +1,7 @@
 package writer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,13 +19,14 @@ import (
 // changes, the run gets a new one, and converts again all the items that it holds.
 // Only its drafts and its planner change, under the run's converting lock.
 type converter[T any] struct {
-	table   *schema.Table
-	options plan.Options
-	fill    func(*value.Row, T) error
-	planner *plan.Planner
-	round   bool
-	drafts  []draft // for the copies of one record
-	ignored *note   // the last that was made, as the next row is likely to ignore the same
+	table       *schema.Table
+	options     plan.Options
+	fill        func(*value.Row, T) error
+	planner     *plan.Planner
+	round       bool
+	unknownSize int     // what an item is taken to hold if its row function gives up
+	drafts      []draft // for the copies of one record
+	ignored     *note   // the last that was made, as the next row is likely to ignore the same
 }
 
 // A draft is a row that is not yet in a batch.
@@ -62,6 +64,7 @@ func (r *Run[T]) newConverter(table *schema.Table) (*converter[T], error) {
 	options := r.Config.optionsFor(table)
 	return &converter[T]{
 		table: table, options: options, fill: fill, planner: plan.NewPlanner(r.pool.Dialect, table, options), round: r.Config.Round, ignored: new(note),
+		unknownSize: r.Config.BatchBytes / 64,
 	}, nil
 }
 
@@ -115,6 +118,9 @@ func (c *converter[T]) refuse(drafts []draft, culprit int, cause error) {
 	}
 	d := &drafts[culprit]
 	d.note, d.size = &note{refusal: cause}, refusedSize+len(d.values.Text)+d.values.RefusedBytes
+	if d.values.Err == nil {
+		d.size += c.unknownSize
+	}
 	if d.keyed = d.values.HasKey(); d.keyed {
 		d.Key = c.planner.Key(d.values)
 	}
@@ -122,6 +128,10 @@ func (c *converter[T]) refuse(drafts []draft, culprit int, cause error) {
 
 // errRerouted ends a run that can no longer keep the order of each key.
 var errRerouted = errors.New("its keys changed while several writers shared the rows by key, so their order could not be kept: run it again")
+
+func (r *Run[T]) refresh(ctx context.Context, stale *schema.Table) error {
+	return r.retrier().Do(ctx, func() error { return r.Target.Refresh(ctx, r.pool, stale) })
+}
 
 // follow gives the run a converter for the latest description. The caller holds the converting lock.
 func (r *Run[T]) follow() (*converter[T], error) {

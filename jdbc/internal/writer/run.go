@@ -65,10 +65,14 @@ func New[T any](ctx context.Context, job Job[T]) (*Run[T], error) {
 	c := &r.Config
 	r.pool.Silence = c.Silence
 	if c.ExactlyOnce { // which must not be refused by an old description
+		described := r.Target.Latest()
 		err := r.retrier().Do(ctx, func() error {
-			return r.pool.Use(ctx, func(s *session.Session) error { return r.Target.Check(s, r.Target.Latest(), false) })
+			return r.pool.Use(ctx, func(s *session.Session) error { return s.Check(described, false) })
 		})
-		if err != nil && !errors.Is(err, session.ErrStale) {
+		if errors.Is(err, session.ErrStale) {
+			err = r.refresh(ctx, described)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

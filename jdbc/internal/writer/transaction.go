@@ -96,11 +96,13 @@ func (t *transfer[T]) attempt(p part[T]) (sent bool, err error) {
 // writeRows also makes sure that the table is as described, while its lock keeps it so.
 func (t *transfer[T]) writeRows(s *session.Session, p part[T]) error {
 	r, table := t.run, t.converter.table
-	if !table.Transactional { // what is written stays, so a read takes the lock before
-		if err := s.Each("SELECT 1 FROM "+dialect.TableName(r.pool.Dialect, table)+" LIMIT 0", nil, nil, nil); dialects.ClassOf(err).Transient() {
-			return err
+	checked := false
+	if r.pool.Dialect.Features().MixedEngines {
+		locked, err := s.Lock(table)
+		if err == nil {
+			err = s.Check(table, false)
 		}
-		if err := r.Target.Check(s, table, false); err != nil {
+		if checked = locked; err != nil {
 			return err
 		}
 	}
@@ -112,8 +114,8 @@ func (t *transfer[T]) writeRows(s *session.Session, p part[T]) error {
 	err := t.executor.Write(&out, t.cells, p.rows, t.isOneRecord(p))
 	if !table.Transactional {
 		err = session.CommitError(err) // each statement is its own commit
-	} else if err == nil {
-		err = r.Target.Check(s, table, out.Regrouped)
+	} else if err == nil && (!checked || out.Regrouped && !table.Triggered) {
+		err = s.Check(table, out.Regrouped)
 	}
 	switch {
 	case err != nil:
@@ -131,7 +133,12 @@ func (t *transfer[T]) checkTable() error {
 	r := t.run
 	err := r.retrier().Do(r.ctx, func() error {
 		return t.withSession(func(s *session.Session) error {
-			return s.Transact(func() error { return r.Target.Check(s, t.converter.table, true) })
+			// Apart from the check, since a lock that is refused may spoil its transaction.
+			err := s.Transact(func() error { _, err := s.Lock(t.converter.table); return err })
+			if err != nil {
+				return err
+			}
+			return s.Transact(func() error { return s.Check(t.converter.table, true) })
 		})
 	})
 	if err != nil {

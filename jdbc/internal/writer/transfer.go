@@ -62,8 +62,14 @@ func (t *transfer[T]) storeAll() error {
 		default:
 			err = t.storeNext(&s)
 		}
+		if errors.Is(err, session.ErrStale) {
+			t.disconnect() // the pool may have no other
+			if err = r.refresh(r.ctx, t.converter.table); err != nil {
+				err = t.failure(err)
+			}
+		}
 		switch {
-		case err == nil, errors.Is(err, session.ErrStale), errors.Is(err, offsets.ErrFenced):
+		case err == nil, errors.Is(err, offsets.ErrFenced):
 		case r.ctx.Err() != nil:
 			return r.ctx.Err()
 		default:

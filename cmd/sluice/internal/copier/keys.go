@@ -33,13 +33,11 @@ type keys struct {
 	row          *jdbc.Row // for the record's key alone
 	spelled      []byte    // the JSON of a key's column in the record at hand
 
-	// So that few records have to ask the tagger.
-	topic              string
-	hasSame, hasDiffer bool
+	tagged map[[2]string]bool // by topic and tag, so that few records have to call the tagger
 }
 
 func (k *keys) follow(table *jdbc.Table) {
-	*k = keys{tags: k.tags, row: table.NewRow()}
+	*k = keys{tags: k.tags, row: table.NewRow(), tagged: map[[2]string]bool{}}
 	var names []string
 	for _, column := range table.Key {
 		c := &table.Columns[column]
@@ -49,34 +47,27 @@ func (k *keys) follow(table *jdbc.Table) {
 	k.same, k.differ = fmt.Sprintf("key=%x", sum[:3]), fmt.Sprintf("key!=%x", sum[:3])
 }
 
-func (k *keys) turnTo(topic string) {
-	if topic != k.topic {
-		k.topic, k.hasSame, k.hasDiffer = topic, k.tags.Tagged(topic, k.same), k.tags.Tagged(topic, k.differ)
-	}
-}
-
 // learn notes whether a record's key was its row's, before that row can be stored.
-func (k *keys) learn(same bool) error {
-	switch {
-	case !same && !k.hasDiffer:
-		k.hasDiffer = true
-		return jdbc.Stop(k.tags.Tag(k.topic, k.differ))
-	case same && k.generated && !k.hasSame:
-		k.hasSame = true
-		return jdbc.Stop(k.tags.Tag(k.topic, k.same))
+func (k *keys) learn(topic string, same bool) error {
+	tag := k.differ
+	if same {
+		tag = k.same
 	}
-	return nil
+	if same && !k.generated || k.tagged[[2]string{topic, tag}] {
+		return nil
+	}
+	k.tagged[[2]string{topic, tag}] = true
+	return jdbc.Stop(k.tags.Tag(topic, tag))
 }
 
 // completeKey takes what the row's primary key lacks from the record's key, and compares the two.
 func (d *decoder) completeKey(row *jdbc.Row, record *kafka.Record) error {
 	k, trusted := &d.keys, d.config.KeyFromRecord
-	k.turnTo(record.Topic)
 	switch sole := len(d.table.Key) == 1 && k.spelled != nil; { // the usual cases, which need no conversion
 	case len(d.table.Key) == 0, sole && len(record.Key) == 0:
 		return nil
 	case sole && spells(k.spelled, record.Key):
-		return k.learn(true)
+		return k.learn(record.Topic, true)
 	}
 	lacks := func(column int) bool { return !row.At(column).IsSet() }
 	wanted := func(column int) bool {
@@ -91,9 +82,9 @@ func (d *decoder) completeKey(row *jdbc.Row, record *kafka.Record) error {
 		case incomplete || !slices.ContainsFunc(d.table.Key, lacks):
 			return nil // it is refused, or says nothing of keys
 		}
-		return k.learn(false)
+		return k.learn(record.Topic, false)
 	}
-	if k.hasDiffer && !incomplete && !trusted {
+	if !incomplete && !trusted && k.tagged[[2]string{record.Topic, k.differ}] {
 		return nil
 	}
 
@@ -111,7 +102,7 @@ func (d *decoder) completeKey(row *jdbc.Row, record *kafka.Record) error {
 	case !same && trusted:
 		return errors.New("the record's key is not the primary key in its value, though --key-from-record says so")
 	}
-	return k.learn(same)
+	return k.learn(record.Topic, same)
 }
 
 // spells reports whether a JSON value is text, with or without its quotes.
@@ -130,7 +121,7 @@ func (d *decoder) tombstone(row *jdbc.Row, record *kafka.Record) error {
 	switch k := &d.keys; {
 	case d.config.KeyFromRecord:
 	case k.tags.Tagged(record.Topic, k.differ):
-		return errors.New("the topic has written rows under other keys than their records', " + advice)
+		return errors.New("a record of this topic had another key than its row, " + advice)
 	case k.generated && !k.tags.Tagged(record.Topic, k.same):
 		return errors.New("the table generates its keys, and no record has shown that its key is its row's, " + advice)
 	}

@@ -16,7 +16,7 @@ func (Dialect) Name() string { return "MySQL" }
 // Features implements [dialect.Dialect].
 func (Dialect) Features() dialect.Features {
 	return dialect.Features{
-		MaxParams: 65535, Prepares: true, RepeatsKeys: true,
+		MaxParams: 65535, Prepares: true, RepeatsKeys: true, MixedEngines: true,
 		NameType: "VARBINARY(255)", TableOptions: " ENGINE=InnoDB", ByPrimaryKey: " FORCE INDEX (PRIMARY)",
 	}
 }
@@ -37,7 +37,7 @@ func (Dialect) Settings() dialect.Settings {
 			return "@sluice_" + v[0] + "=@@" + v[0] + "," + v[0] + "=" + v[1]
 		}),
 		Leave: "SET " + dialect.Join(variables, ",", func(v [2]string) string { return v[0] + "=@sluice_" + v[0] }),
-		Begin: "SET autocommit=0", BeginLasts: true,
+		Begin: "SET autocommit=0", BeginLasts: true, LockSuffix: " FOR UPDATE",
 		// While a trigger runs, the list shows its statement. Behind a proxy, the session may change.
 		Self: "SELECT HEX(CONCAT_WS(' ',CONNECTION_ID(),@@hostname,@@port))",
 		AtWork: "SELECT COUNT(*) FROM information_schema.processlist WHERE id<>CONNECTION_ID() AND command<>'Sleep' " +

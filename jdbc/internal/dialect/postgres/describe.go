@@ -16,6 +16,9 @@ const storage = `WITH RECURSIVE tree(id) AS (SELECT c.oid UNION SELECT below FRO
 		UNION ALL SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid='pg_rewrite'::regclass AND objid=r.oid
 			AND refclassid='pg_class'::regclass WHERE ev_class=id AND ev_type='1') b(below))`
 
+// ownType joins a column to its type if that is a domain or a composite type, or an array of one.
+const ownType = `y.oid=(SELECT COALESCE(NULLIF(typelem,0),oid) FROM pg_type WHERE oid=atttypid) AND y.typtype IN ('d','c')`
+
 // Describe implements [dialect.Dialect].
 func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 	// The name as given comes first, then as the server folds an unquoted one.

@@ -14,10 +14,11 @@ const (
 		ARRAY(SELECT xmin FROM pg_index WHERE indrelid=c.oid ORDER BY indexrelid),
 		CASE WHEN relhasrules THEN ARRAY(SELECT xmin FROM pg_rewrite WHERE ev_class=c.oid ORDER BY rulename) END,
 		ARRAY(SELECT xmin FROM pg_trigger WHERE tgrelid=c.oid ORDER BY tgname)`
-	// A domain or a composite type, or an array of one.
-	ownType    = `y.oid=(SELECT COALESCE(NULLIF(typelem,0),oid) FROM pg_type WHERE oid=atttypid) AND y.typtype IN ('d','c')`
-	typesStamp = `, ARRAY(SELECT (y.xmin, ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid=typrelid ORDER BY attnum))
-		FROM pg_attribute JOIN pg_type y ON ` + ownType + ` WHERE attrelid=c.oid ORDER BY attnum, y.oid)`
+	// The types of its columns, and those that they are made of.
+	typesStamp = `, ARRAY(WITH RECURSIVE used(id) AS (SELECT c.reltype UNION SELECT part FROM used JOIN pg_type ON oid=id,
+			unnest(ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid=typrelid AND attnum>0) || typelem || typbasetype) part)
+		SELECT (y.xmin, ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid=typrelid AND attnum>0 ORDER BY attnum))
+		FROM used JOIN pg_type y ON y.oid=id ORDER BY id)`
 	storageStamp = `, (` + storage + ` SELECT (SUM(id::int8), bool_or(relpersistence<>'p'), SUM(g.xmin::text::int8))
 		FROM tree JOIN pg_class s ON s.oid=id LEFT JOIN pg_trigger g ON tgrelid=id)`
 )
