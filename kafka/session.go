@@ -187,8 +187,9 @@ func (s *session) commit(marks map[place]mark) error {
 
 // saveOutside brings the journal or the offset store up to date.
 func (s *session) saveOutside(ctx context.Context) error {
-	// A store waits out an outage, and commits to Kafka should go on meanwhile.
-	ctx, cancel := context.WithTimeout(ctx, lastCommitTimeout)
+	// A store waits out an outage, and commits to Kafka should go on meanwhile. The session's
+	// end does not cut it short: an offset that had moved unnoticed would fence its claim.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCommitTimeout)
 	defer cancel()
 	if s.journal != nil {
 		return s.trimJournal(ctx)

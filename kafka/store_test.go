@@ -1,6 +1,7 @@
 package kafka_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -183,4 +184,35 @@ func TestTagsReachMembersThatAreRunning(t *testing.T) {
 	if second.Tagged("another topic", "seen") {
 		t.Error("the tag is not the topic's own")
 	}
+}
+
+// A lateStore moves an offset at once, and answers only when it is let go or called off.
+type lateStore struct {
+	*memoryStore
+	moved, letGo chan struct{}
+}
+
+func (s lateStore) Advance(ctx context.Context, moves ack.Moves) error {
+	err := s.memoryStore.Advance(ctx, moves)
+	if moves[0].From == 0 && moves[0].To == 1 {
+		close(s.moved)
+		<-s.letGo
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+func TestStopWhileAnOffsetMovesLosesNoClaim(t *testing.T) {
+	f := newFixture(t, 1)
+	f.fill(0, 2)
+	store := lateStore{&memoryStore{next: ack.NoOffset}, make(chan struct{}), make(chan struct{})}
+	p := f.tapInto(store, 2)
+	got := p.take(2)
+	reactive.Settle(got[:1], reactive.Filtered)
+	<-store.moved
+	p.Stop()
+	testenv.Eventually(t, "the stream to end", func() bool { return len(p.ended) > 0 })
+	close(store.letGo)
+	store.write(got[1:])
+	must(t, p.result())
+	f.wantCommitted(0, 2)
 }
