@@ -88,6 +88,7 @@ var conversions = []struct {
 	{column: "BYTEA", only: "postgres", cases: []conversion{{[]byte{0xff, 0}, `\xff00`}, {`\x41`, `\x5c783431`}}},
 	{column: "UUID", only: "postgres", cases: []conversion{
 		{"123e4567-e89b-12d3-a456-426614174000", "123e4567-e89b-12d3-a456-426614174000"}, {"pear", refused},
+		{[16]byte{15: 1}, "00000000-0000-0000-0000-000000000001"},
 	}},
 	{column: "VARCHAR(9)[]", only: "postgres", cases: []conversion{{`{a,"b c"}`, `{a,"b c"}`}, {"{pomegranate}", refused}}},
 	{column: "INT[]", only: "postgres", cases: []conversion{
@@ -97,13 +98,26 @@ var conversions = []struct {
 	}},
 	{column: "VARCHAR(5)[]", only: "postgres", cases: []conversion{
 		{raw(`["a,b","\"\\","NULL","",null]`), `{"a,b","\"\\","NULL","",NULL}`}, {[]string{"{é}"}, `{"{é}"}`}, {raw(`["pear  "]`), refused},
+		{`{ a b ,"\"",\,}`, `{"a b","\"",","}`}, {`{"pear  "}`, refused},
 	}},
 	{column: "NUMERIC(4,2)[]", only: "postgres", cases: []conversion{{raw(`[1.5]`), "{1.50}"}, {raw(`[1.239]`), refused}, {`{1,"1.239"}`, refused}}},
 	{column: "TIMESTAMPTZ(0)[]", only: "postgres", cases: []conversion{{raw(`["2024-01-01T01:59:59.9+02:00"]`), `{"2023-12-31 23:59:59+00"}`}}},
 	{column: "JSONB[]", only: "postgres", cases: []conversion{{raw(`[[1],"a",{}]`), `{[1],"\"a\"","{}"}`}}},
 	{column: "BYTEA[]", only: "postgres", cases: []conversion{{[][]byte{{0xff}}, `{"\\xff"}`}}},
 	{column: "BOOLEAN[]", only: "postgres", cases: []conversion{{raw(`[true,false]`), `{t,f}`}}},
-	{column: "INTERVAL", only: "postgres", cases: []conversion{{90 * time.Minute, "01:30:00"}, {"P1D", "1 day"}}},
+	{column: "INTERVAL", only: "postgres", cases: []conversion{
+		{90 * time.Minute, "01:30:00"}, {-(25*time.Hour + 1500*time.Millisecond), "-25:00:01.5"}, {"P1D", "1 day"},
+		{3600, refused}, {sql.Null[time.Duration]{V: time.Minute, Valid: true}, refused},
+	}},
+	{column: "INTERVAL(0)", only: "postgres", cases: []conversion{{"PT59.9S", "00:00:59"}, {"1.5 hours", "01:30:00"}, {"00:00:59.9", "00:00:59"}}},
+	{column: "TIMETZ(0)", only: "postgres", cases: []conversion{{"23:59:59.9Z", "23:59:59+00"}}},
+	{column: "TIMESTAMP(0)[]", only: "postgres", cases: []conversion{
+		{`{ "2026-01-01 10:00:00+02" , NULL,2026-01-01T23:59:59.9Z}`, `{"2026-01-01 08:00:00",NULL,"2026-01-01 23:59:59"}`},
+		{"[0:0]={infinity}", "[0:0]={infinity}"}, {"{01/03/2026}", refused},
+	}},
+	{column: "TSRANGE", only: "postgres", cases: []conversion{{"[2026-01-01T10:00:00+02:00,)", `["2026-01-01 08:00:00",)`}, {"empty", "empty"}}},
+	{column: "DATEMULTIRANGE", only: "postgres", cases: []conversion{{"{[2026/1/2,2026/1/5), [2026-02-01,)}", "{[2026-01-02,2026-01-05),[2026-02-01,)}"}}},
+	{column: "ANY", only: "sqlite", cases: []conversion{{"7", "7"}, {"007", refused}}},
 	{column: "MONEY", only: "postgres", cases: []conversion{{"1.50", "$1.50"}, {"1.505", refused}}},
 	{column: "SET('a','b')", only: "mariadb mysql", cases: []conversion{{raw(`["b","a"]`), "a,b"}, {[]string{}, "(empty)"}, {raw(`["c"]`), refused}}},
 	{column: "TIME(0)", cases: []conversion{{90 * time.Minute, "01:30:00"}}},
@@ -123,6 +137,7 @@ var conversions = []struct {
 		{"2024-12-31T23:59:59.9Z", "2024-12-31 23:59:59"}, {"2024-01-01T01:00:00+02:00", "2023-12-31 23:00:00"},
 		{" 2024-02-29 10:30 ", "2024-02-29 10:30:00"}, {"2024-02-29", "2024-02-29 00:00:00"}, {"2024-06-01t10:00:00 -0130", "2024-06-01 11:30:00"},
 		{time.Date(2024, 6, 1, 12, 0, 0, 999999999, berlin), "2024-06-01 10:00:00"},
+		{"2024-01-01 10:00:00 +0100 CET", "2024-01-01 09:00:00"},
 		{"2024/2/29", "2024-02-29 00:00:00"}, {"1 OCT 2024 10:30+01", "2024-10-01 09:30:00"}, {"March 1, 2024", "2024-03-01 00:00:00"}, {"30 Feb 2024", refused},
 		{"2023-02-29", refused}, {"01/02/2024", refused}, {1700000000, refused}, {"0000-00-00 00:00:00", refused}, {"2024-01-01 10:00:00 CET", refused},
 	}},

@@ -52,6 +52,9 @@ func TestSlowStatementIsNotTakenForSilence(t *testing.T) {
 	test := func(t *testing.T, db *database) {
 		create(t, db, "id INT")
 		slowRows(t, db, "6")
+		if isMySQL(db) { // which hides the session from such a user while another's trigger runs
+			db, _ = asService(t, db)
+		}
 		w := jdbc.IntoFunc(describe(t, open(t, db.DSN)), fillChange, jdbc.SilenceTimeout(3*time.Second))
 		must(t, w.Write(t.Context(), from("id=1")))
 		wantEqual(t, "retries", w.Stats().Retries, 0)

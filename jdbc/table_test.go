@@ -153,12 +153,15 @@ func TestIntoStoresStructs(t *testing.T) {
 func TestIntoRefusesWhatWouldLoseData(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		create(t, db, "id "+generatedKey(db)+", name VARCHAR(8)")
+		db.Exec(t, "CREATE TABLE words (id VARCHAR(9) DEFAULT (lower('A')) PRIMARY KEY, name VARCHAR(8))")
 		type item struct {
 			ID   int
 			Name string
 		}
 		wantError(t, jdbc.Into[item](db.DB, "t").Write(t.Context(), from(item{0, "pear"}, item{0, "fig"})), "omitzero")
 		wantRows(t, db, "SELECT * FROM t", "0|pear")
+		type named struct{ ID, Name string }
+		wantError(t, jdbc.Into[named](db.DB, "words").Write(t.Context(), from(named{Name: "a"}, named{Name: "b"})), "omitzero")
 		wantError(t, jdbc.Into[person](db.DB, "t").Write(t.Context(), from(person{})), "no column for CreatedAt")
 		wantError(t, jdbc.Into[*item](db.DB, "t").Write(t.Context(), from[*item](nil)), "nil pointer")
 		wantError(t, jdbc.Into[int](db.DB, "t").Write(t.Context(), from(1)), "needs a struct")

@@ -182,7 +182,7 @@ func (c *copyFlags) run(ctx context.Context, _, stderr io.Writer) (err error) {
 func (c *copyFlags) advise(err error) error {
 	var ways []string
 	_, bad := errors.AsType[*jdbc.BadRecord[*kafka.Record]](err)
-	ways = appendIf(ways, errors.Is(err, jdbc.ErrInexact), "--round-numbers")
+	ways = appendIf(ways, errors.Is(err, jdbc.ErrInexact) && !c.round, "--round-numbers")
 	ways = appendIf(ways, bad && c.deadLetterTopic == "", "--dead-letter-topic")
 	ways = appendIf(ways, errors.Is(err, jdbc.ErrExactlyOnce), "--delivery at-least-once")
 	ways = appendIf(ways, errors.Is(err, kafka.ErrOffsetsLost), "--skip-lost")

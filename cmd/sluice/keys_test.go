@@ -80,6 +80,21 @@ func TestTombstoneOfATopicThatIsKeyedBySomethingElse(t *testing.T) {
 	})
 }
 
+func TestTombstoneSparesRowsOfAnotherTopicAndOfARoundedKey(t *testing.T) {
+	eachPipe(t, keyed, func(t *testing.T, p *pipe) {
+		other := *p
+		other.topic = p.broker.Topic(t, 1)
+		flags := []string{"--topic", other.topic, "--round-numbers", "--dead-letter-topic", p.broker.Topic(t, 1)}
+		p.produceKeyed(t, `2 {"id":2}`, "2.2")
+		p.copyAll(t, flags...).exits(t, 0)
+		other.produceKeyed(t, `8 {"id":7}`)
+		p.copyAll(t, flags...).exits(t, 0)
+		p.produceKeyed(t, "7")
+		p.copyAll(t, flags...).exits(t, 0)
+		p.holds(t, "id", "2", "7")
+	})
+}
+
 func TestMissingKeyComesFromTheRecord(t *testing.T) {
 	eachPipe(t, "shop VARCHAR(5), id INT, name VARCHAR(9), PRIMARY KEY (shop, id)", func(t *testing.T, p *pipe) {
 		p.produceKeyed(t, `{"shop":"a","id":1} {"name":"pear"}`, `{"shop":"a","id":2} {"id":2}`, `{"shop":"a","id":2}`,

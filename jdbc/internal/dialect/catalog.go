@@ -3,6 +3,7 @@ package dialect
 import (
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluice/sluice/jdbc/internal/schema"
@@ -33,4 +34,14 @@ func TypeArguments(declared string) (first, second, count int) {
 	_, arguments, _ := strings.Cut(strings.ReplaceAll(declared, " ", ""), "(")
 	count, _ = fmt.Sscanf(arguments, "%d,%d", &first, &second)
 	return first, second, count
+}
+
+// FirstGenerated returns the name of a generated column that is among both the suspects and the omitted, or "".
+func FirstGenerated(t *schema.Table, suspects, omitted []int) string {
+	for _, column := range suspects {
+		if t.Columns[column].Generated && slices.Contains(omitted, column) {
+			return t.Columns[column].Name
+		}
+	}
+	return ""
 }

@@ -12,13 +12,13 @@ type Class uint8
 
 // The classes. An error that a dialect does not know is Fatal.
 const (
-	Fatal    Class = iota // stop: neither time nor another record will help
+	Fatal    Class = iota // stop, at the first row that meets it
 	Outage                // retry, on a new connection
 	Conflict              // retry: the transaction lost against another
 	Busy                  // retry: a lock or a resource is not free yet
 	TimedOut              // retry, with fewer rows
 	Rejected              // find the row: it is at fault
-	Unready               // find the row, and stop there: the table must be mended before it can take it
+	Unready               // stop at the row: the table must be mended before it can take it
 )
 
 // Transient reports whether the same rows may pass later.

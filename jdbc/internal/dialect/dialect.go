@@ -38,8 +38,9 @@ type Dialect interface {
 
 	// Classify says what an error means, if it is one of this database or its driver.
 	Classify(err error) (Verdict, bool)
-	// Culprits returns the columns of a key that an error calls a duplicate, or that it says have overflowed.
-	Culprits(err error, t *schema.Table) []int
+	// BlameGenerated returns the name of a column, if err is about a value that the database
+	// generated for it: in t, or behind a view or a trigger. The row left out the columns in omitted.
+	BlameGenerated(q Querier, err error, t *schema.Table, omitted []int) (column string, _ error)
 }
 
 // Syntax is the parts of statements that differ.
@@ -98,10 +99,9 @@ type Settings struct {
 	LockSuffix   string // makes a SELECT take the lock on the table that a write would
 	TakeTurn     string // waits for other processes' transactions on the table that is its parameter
 
-	// Self gives a name for the session in hexadecimal, where its statements' text is not enough to find it.
-	Self string
-	// These are run on another connection. In them, {tag} is the text with which a
-	// session's statements start, and {self} the answer to Self.
+	// In the rest, {tag} is the text with which the session's statements start.
+	Mark, Unmark string // let other connections find the session where that text is not enough
+	// These are run on another connection.
 	AtWork  string // counts the statements that the server is working on, or that wait for a lock
 	Abandon string // ends the transaction of a connection that has gone silent
 }

@@ -144,6 +144,10 @@ func (s *scanner) zone() time.Duration {
 	if s.accept(":") || s.rest != "" {
 		offset += time.Duration(s.number(2, 59)) * time.Minute
 	}
+	// Go prints the zone's name after its offset.
+	if name, ok := strings.CutPrefix(s.rest, " "); ok && len(name) >= 3 && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" {
+		s.rest = ""
+	}
 	if negative {
 		return -offset
 	}

@@ -28,6 +28,7 @@ const (
 	Scalar    Structure = iota
 	Array               // written as {1,2}
 	Composite           // written as (1,a)
+	Range               // written as [1,2), or several of those in braces
 	Pairs               // text by key, written as a=>1
 	Vector              // 32-bit floats, sent as bytes
 	Geometry            // sent as bytes in the server's own format
@@ -57,7 +58,7 @@ type Column struct {
 
 	// The values that it takes.
 	Structure     Structure
-	Parts         []Column // an Array's element, or a Composite's fields
+	Parts         []Column // an Array's or a Range's element, or a Composite's fields
 	Min           int64    // of an Integer
 	Max           uint64   // of an Integer
 	MaxBytes      int      // of Text, in UTF-8
@@ -67,10 +68,12 @@ type Column struct {
 	IsSet         bool     // it takes several members, with commas between
 	NonFinite     bool     // it holds NaN and the infinities
 	Duration      bool     // a Time that may be negative, or longer than a day
-	RawBytes      bool     // an Other that takes bytes as they are
-	Untyped       bool     // an Other that keeps a number as a number
-	Doubles       bool     // it keeps a number as a 64-bit integer or float
-	NestedDoubles bool     // so it does with the numbers inside JSON
+	RoundsSeconds bool     // an Other whose text has seconds, which the server would round to Scale
+	UUID          bool
+	RawBytes      bool // an Other that takes bytes as they are
+	Untyped       bool // an Other that keeps a number as a number
+	Doubles       bool // it keeps a number as a 64-bit integer or float
+	NestedDoubles bool // so it does with the numbers inside JSON
 
 	// How statements treat it.
 	BaseType  string // for casts: quoted, and without a domain or modifiers

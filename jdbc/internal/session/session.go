@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
@@ -39,6 +38,7 @@ type Session struct {
 	prepared cache
 	watchdog watchdog
 	broken   bool // it must not go back to the pool
+	marked   bool // it holds the dialect's Mark
 	begun    bool // its next statement starts a transaction
 }
 
@@ -49,7 +49,7 @@ func (p Pool) Open(ctx context.Context) (*Session, error) {
 		bounded, cancel := context.WithTimeout(ctx, p.Silence)
 		s, err := p.borrow(bounded)
 		if err == nil {
-			s.findSelf()
+			s.mark()
 		}
 		timedOut := bounded.Err() != nil && ctx.Err() == nil
 		cancel()
@@ -65,14 +65,6 @@ func (p Pool) Open(ctx context.Context) (*Session, error) {
 		case !p.isFull():
 			return nil, fmt.Errorf("the database gave no connection within %v: %w", p.Silence, os.ErrDeadlineExceeded)
 		}
-	}
-}
-
-// findSelf leaves a failure to the next statement. The watchdog can do with the tag alone.
-func (s *Session) findSelf() {
-	var self string
-	if s.settings.Self != "" && s.Each(s.settings.Self, nil, []any{&self}, nil) == nil && strings.Trim(self, "0123456789ABCDEF") == "" {
-		s.watchdog.self = self
 	}
 }
 
@@ -126,6 +118,9 @@ func (s *Session) Broken() bool { return s.broken }
 func (s *Session) Close() {
 	defer s.watchdog.stop()
 	s.broken = s.broken || errors.Is(context.Cause(s.ctx), dialect.ErrSilent)
+	if s.marked {
+		s.cleanUp(s.watchdog.expand(s.settings.Unmark))
+	}
 	if s.settings.Leave != "" {
 		s.cleanUp(s.settings.Leave)
 	}

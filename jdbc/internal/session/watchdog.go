@@ -23,16 +23,27 @@ const looksPerSilence = 3
 // statement is at work. It finds that by a comment, which also passes through a pooler.
 type watchdog struct {
 	tag       string        // the comment that starts the session's statements
-	self      string        // the answer to the dialect's Self
 	exchanges atomic.Uint64 // counts their starts and ends, so it is odd during one
 	patience  atomic.Int64  // multiplies the silence that is allowed
 	cancel    context.CancelCauseFunc
 	running   sync.WaitGroup
 }
 
+// mark gives the session its tag. Not every server can be marked, and an outage is left to the next statement.
+func (s *Session) mark() {
+	s.watchdog.tag = "/* sluice " + rand.Text()[:12] + " */"
+	if s.settings.Mark != "" {
+		_, err := s.run(s.watchdog.expand(s.settings.Mark))
+		s.marked = err == nil
+	}
+}
+
+func (w *watchdog) expand(statement string) string {
+	return strings.ReplaceAll(statement, "{tag}", w.tag)
+}
+
 // start returns a context that ends with outer, or when the connection goes silent.
 func (w *watchdog) start(outer context.Context, p Pool, settings dialect.Settings) context.Context {
-	w.tag = "/* sluice " + rand.Text()[:12] + " */ "
 	ctx, cancel := context.WithCancelCause(outer)
 	w.cancel = cancel
 	w.running.Go(func() {
@@ -86,5 +97,5 @@ func (w *watchdog) ask(ctx context.Context, p Pool, query string) bool {
 	}
 	defer s.Close()
 	var count int
-	return s.Each(strings.NewReplacer("{tag}", w.tag, "{self}", w.self).Replace(query), nil, []any{&count}, nil) == nil && count > 0
+	return s.Each(w.expand(query), nil, []any{&count}, nil) == nil && count > 0
 }

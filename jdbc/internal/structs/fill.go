@@ -69,7 +69,7 @@ func (f field) setter(column *schema.Column) value.Setter {
 			}
 		}
 	}
-	if zero := reflect.Zero(f.typ); !column.Generated || f.keepZero || !zero.CanInt() && !zero.CanUint() {
+	if zero := reflect.Zero(f.typ); !column.Generated || f.keepZero || !zero.CanInt() && !zero.CanUint() && zero.Kind() != reflect.String && zero.Kind() != reflect.Array {
 		return set
 	}
 	// One 0 is a key like any other. More are most likely keys that were left
@@ -78,8 +78,8 @@ func (f field) setter(column *schema.Column) value.Setter {
 	return func(c value.Cell, v reflect.Value) {
 		if v.IsZero() {
 			if seenZero {
-				c.Fail(dialect.Stop(fmt.Errorf("generated column %q is 0 in several items: tag the field `db:\",omitzero\"` "+
-					"to have it generated, or `db:\",keepzero\"` to store 0", column.Name)))
+				c.Fail(dialect.Stop(fmt.Errorf("generated column %q is zero in several items: tag the field `db:\",omitzero\"` "+
+					"to have it generated, or `db:\",keepzero\"` to store it", column.Name)))
 			}
 			seenZero = true
 		}

@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"database/sql/driver"
+	"encoding/hex"
 	"encoding/json"
 	"encoding/json/jsontext"
 	"errors"
@@ -79,8 +80,10 @@ func (c Cell) numberJustAppended(grown []byte) {
 // Number sets a number from its decimal text.
 func (c Cell) Number(text []byte) {
 	switch s := literal.View(text); c.column.Kind {
-	case schema.Date, schema.Time, schema.Timestamp:
-		c.refuseValue(s, "is a number, which could count seconds or milliseconds: write it as 2006-01-02T15:04:05Z")
+	case schema.Date, schema.Timestamp:
+		c.refuseCount(s, "2006-01-02T15:04:05Z")
+	case schema.Time:
+		c.refuseCount(s, "15:04:05")
 	case schema.Other:
 		c.untypedNumber(s)
 	default:
@@ -156,6 +159,8 @@ func (c Cell) Bytes(b []byte) {
 	switch {
 	case b == nil:
 		c.Null()
+	case c.column.UUID && len(b) == 16:
+		c.setAppended(FormText, hex.AppendEncode(c.row.Text, b))
 	case c.column.RawBytes:
 		c.setBinary(literal.View(b))
 	default:
@@ -258,6 +263,10 @@ func (c Cell) refuse(cause error) { c.row.Fail(&Error{&c.column.Definition, caus
 func (c Cell) refuseValue(s, why string) {
 	c.row.RefusedBytes += len(s)
 	c.refuse(errors.New(literal.Excerpt(s) + " " + why))
+}
+
+func (c Cell) refuseCount(s, example string) {
+	c.refuseValue(s, "is a number, which could count seconds or milliseconds: write it as "+example)
 }
 
 func (c Cell) refuseInexact(s, why string) {

@@ -106,6 +106,8 @@ func fitsDouble(n literal.Number) bool {
 // untypedNumber sets a number in a column whose type says nothing of numbers.
 func (c Cell) untypedNumber(s string) {
 	switch n, ok := literal.ParseNumber(s); {
+	case c.column.Structure == schema.Interval:
+		c.refuseCount(s, "PT1H30M or 90 minutes")
 	case !ok || !c.column.Untyped:
 		c.untypedText(s)
 	case n.Fits(maxWholeDigits) && n.Exact(maxFractionDigits):

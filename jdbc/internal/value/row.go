@@ -55,12 +55,16 @@ func (r *Row) SameKey(other *Row) bool {
 			return true
 		case own.Form < FormText:
 			return own.Bits != its.Bits
-		case r.Table.Columns[column].Kind == schema.Other && !r.Table.Columns[column].Opaque: // a UUID
-			return !bytes.EqualFold(own.In(r.Text), its.In(other.Text))
+		case r.Table.Columns[column].UUID:
+			return !bytes.EqualFold(hexDigits(own.In(r.Text)), hexDigits(its.In(other.Text)))
 		default:
 			return !bytes.Equal(own.In(r.Text), its.In(other.Text))
 		}
 	})
+}
+
+func hexDigits(uuid []byte) []byte {
+	return slices.DeleteFunc(slices.Clone(uuid), func(c byte) bool { return c == '-' || c == '{' || c == '}' })
 }
 
 // Fail refuses the row, unless it has been refused before.

@@ -45,7 +45,13 @@ func SetterOf(t reflect.Type) Setter {
 		bits := t.Bits()
 		return func(c Cell, v reflect.Value) { c.floatOfSize(v.Float(), bits) }
 	}
-	marshal := func(c Cell, v reflect.Value) { c.marshal(v.Addr().Interface()) }
+	marshal := func(c Cell, v reflect.Value) {
+		if c.column.Structure == schema.Composite && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map) {
+			c.setComposite(v)
+		} else {
+			c.marshal(v.Addr().Interface())
+		}
+	}
 	switch t.Kind() {
 	case reflect.Bool:
 		return func(c Cell, v reflect.Value) { c.Bool(v.Bool()) }

@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"encoding/json/jsontext"
@@ -58,7 +59,14 @@ func (c Cell) setStructure(raw jsontext.Value) bool {
 	case structure == schema.Array && kind == jsontext.KindBeginArray:
 		c.setAppended(FormText, c.appendArray(c.row.Text, &s.decoder, 1))
 	case structure == schema.Composite && kind == jsontext.KindBeginObject:
-		c.setAppended(FormText, c.appendComposite(c.row.Text, &s.decoder))
+		c.setAppended(FormText, c.appendComposite(c.row.Text, func(field func(string, func(Cell))) {
+			each(&s.decoder, func() {
+				token, _ := s.decoder.ReadToken()
+				name := token.String()
+				raw, _ := s.decoder.ReadValue()
+				field(name, func(part Cell) { part.FromJSON(raw) })
+			})
+		}))
 	case structure == schema.Pairs && kind == jsontext.KindBeginObject:
 		c.setAppended(FormText, c.appendPairs(c.row.Text, &s.decoder))
 	case structure == schema.Vector && kind == jsontext.KindBeginArray:
@@ -123,34 +131,38 @@ func (c Cell) appendSlice(out []byte, slice reflect.Value, depth int) []byte {
 	return append(bytes.TrimSuffix(out, []byte{','}), '}')
 }
 
-// checkArrayText looks for numbers that the server would round, in an array as SQL spells it.
-func (c Cell) checkArrayText(s string) {
-	if element := &c.column.Parts[0]; element.Kind == schema.Decimal {
-		for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return strings.ContainsRune(`{}," `, r) }) {
-			if _, isNumber := literal.ParseNumber(word); isNumber {
-				c.part(element, func(part Cell) { part.String(word) })
-			}
-		}
-	}
-}
-
-func (c Cell) appendComposite(out []byte, valid *jsontext.Decoder) []byte {
+// appendComposite appends the fields that fill gives, each with the function that sets it.
+func (c Cell) appendComposite(out []byte, fill func(field func(name string, set func(Cell)))) []byte {
 	fields, texts := schema.NewTable(""), make([][]byte, len(c.column.Parts))
 	for _, field := range c.column.Parts {
 		fields.Add(field)
 	}
-	each(valid, func() {
-		token, _ := valid.ReadToken()
-		name := token.String()
-		i, found := fields.Index(name)
-		if !found || texts[i] != nil {
+	fill(func(name string, set func(Cell)) {
+		if i, found := fields.Index(name); !found || texts[i] != nil {
 			c.refuseValue(name, "is no field of the type, or is given twice")
-			_ = valid.SkipValue()
-		} else if v, text := c.nextPart(valid, &c.column.Parts[i]); v.Form != FormNull { // which is written as nothing
+		} else if v, text := c.part(&c.column.Parts[i], set); v.Form != FormNull { // which is written as nothing
 			texts[i] = v.AppendElement(nil, text)
 		}
 	})
 	return append(append(append(out, '('), bytes.Join(texts, []byte{','})...), ')')
+}
+
+// setComposite sets a Go struct, or a map by text. Through JSON its bytes would become base64.
+func (c Cell) setComposite(v reflect.Value) {
+	c.setAppended(FormText, c.appendComposite(c.row.Text, func(field func(string, func(Cell))) {
+		if v.Kind() == reflect.Map {
+			for key, part := range v.Seq2() {
+				field(fmt.Sprint(key), func(cell Cell) { cell.Value(part.Interface()) })
+			}
+			return
+		}
+		for f, part := range v.Fields() {
+			name, _, _ := strings.Cut(cmp.Or(f.Tag.Get("db"), f.Tag.Get("json")), ",")
+			if f.IsExported() && name != "-" {
+				field(cmp.Or(name, f.Name), func(cell Cell) { SetterOf(f.Type)(cell, part) })
+			}
+		}
+	}))
 }
 
 func (c Cell) appendPairs(out []byte, valid *jsontext.Decoder) []byte {
@@ -186,9 +198,8 @@ func (c Cell) structureText(s string) {
 	case raw.IsValid(jsontext.AllowDuplicateNames(true)) && c.setStructure(raw):
 	case structure == schema.Vector:
 		c.refuseValue(s, "is not a list of numbers such as [1,2]")
-	case structure == schema.Array:
-		c.checkArrayText(s)
-		fallthrough
+	case c.column.Parts != nil:
+		c.setListText(s)
 	default:
 		c.setText(s)
 	}

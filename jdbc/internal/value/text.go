@@ -55,6 +55,9 @@ func hasMembers(c *schema.Column, s string) bool {
 }
 
 func (c Cell) untypedText(s string) {
+	if c.column.RoundsSeconds {
+		s = cutSeconds(s, c.column.Scale)
+	}
 	if c.column.Structure != schema.Scalar {
 		c.structureText(s)
 		return

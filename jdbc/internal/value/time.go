@@ -1,7 +1,8 @@
 package value
 
 import (
-	"strconv"
+	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -19,6 +20,10 @@ func (c Cell) parseTimestamp(s string) {
 	wall, offset, ok := literal.ParseTimestamp(strings.TrimSpace(s))
 	if !ok {
 		wall, offset, ok = literal.ParseSpelledDate(strings.TrimSpace(s))
+	}
+	if word := strings.TrimSpace(s); c.column.NonFinite && strings.EqualFold(strings.TrimPrefix(word, "-"), "infinity") {
+		c.setAppended(FormText, append(c.row.Text, strings.ToLower(word)...))
+		return
 	}
 	if !ok {
 		c.refuseValue(s, "is not a date or timestamp such as 2006-01-02 or 2006-01-02T15:04:05Z")
@@ -69,10 +74,22 @@ func (c Cell) setClock(clock time.Duration) {
 func (c Cell) duration(d time.Duration) {
 	switch {
 	case c.column.Structure == schema.Interval: // where a bare number would count seconds
-		c.setText(strconv.FormatInt(d.Microseconds(), 10) + " microseconds")
+		c.untypedText(fmt.Sprintf("%d hours %d minutes %.6f seconds", d/time.Hour, d%time.Hour/time.Minute, (d % time.Minute).Truncate(time.Microsecond).Seconds()))
 	case c.column.Kind == schema.Time && d.Abs() < 1000*time.Hour:
 		c.parseClock(literal.View(literal.AppendClock(nil, d, 9)))
 	default:
 		c.Int(int64(d))
 	}
+}
+
+// fractionOfSeconds matches as in 10:00:00.5 and in 0.5 seconds.
+var fractionOfSeconds = regexp.MustCompile(`(:\d\d)\.(\d+)|\.(\d+)(\s*[sS])`)
+
+// cutSeconds leaves so many digits after the seconds of a time or an interval.
+func cutSeconds(s string, digits int) string {
+	return fractionOfSeconds.ReplaceAllStringFunc(s, func(match string) string {
+		parts := fractionOfSeconds.FindStringSubmatch(match)
+		fraction := parts[2] + parts[3]
+		return parts[1] + "." + fraction[:min(len(fraction), digits)] + "0" + parts[4]
+	})
 }

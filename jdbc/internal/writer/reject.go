@@ -9,7 +9,7 @@ import (
 	"github.com/sluice/sluice/jdbc/internal/dialect"
 	"github.com/sluice/sluice/jdbc/internal/dialects"
 	"github.com/sluice/sluice/jdbc/internal/plan"
-	"github.com/sluice/sluice/jdbc/internal/schema"
+	"github.com/sluice/sluice/jdbc/internal/session"
 	"github.com/sluice/sluice/reactive"
 )
 
@@ -35,29 +35,31 @@ func (t *transfer[T]) rejectRefused() {
 	t.rest = rest.keep(func(i int) bool { return rest.rows[i].Statement != nil })
 }
 
-// rejectAlone deals with one record that the database has refused.
+// rejectAlone deals with one record that the database has refused. It ends the
+// run there unless the fault is known to be the record's own.
 func (t *transfer[T]) rejectAlone(p part[T], err error) error {
-	verdict := dialects.Classify(err)
-	if column, found := t.blameGenerated(p, err); found {
-		verdict = dialect.Verdict{Class: dialect.Unready, Advice: fmt.Sprintf("the database generates column %q, so the record is not at fault: "+
-			"move its sequence or counter past the values in use, or widen the column if they have run out", column)}
-	}
-	if verdict.Class == dialect.Unready {
-		return p.items[0].Blame(t.failure(verdict.Explain(err)))
-	}
-	return t.run.reject(p.items, 0, verdict.Explain(err))
-}
-
-// blameGenerated finds a column that err is about, and whose value the database made up.
-func (t *transfer[T]) blameGenerated(p part[T], err error) (name string, found bool) {
-	table := t.converter.table
-	for _, column := range t.run.pool.Dialect.Culprits(err, table) {
-		leavesOut := func(row plan.Row) bool { return !row.Statement.Deletes() && !row.Statement.Sets(column) }
-		if c := &table.Columns[column]; c.Generated && c.Kind == schema.Integer && slices.ContainsFunc(p.rows, leavesOut) {
-			return c.Name, true
+	table, verdict := t.converter.table, dialects.Classify(err)
+	var omitted []int
+	for column := range table.Columns {
+		if slices.ContainsFunc(p.rows, func(row plan.Row) bool { return !row.Statement.Deletes() && !row.Statement.Sets(column) }) {
+			omitted = append(omitted, column)
 		}
 	}
-	return "", false
+	var generated string
+	checkErr := t.checkTable(func(s *session.Session) (lookErr error) {
+		generated, lookErr = t.run.pool.Dialect.BlameGenerated(s, err, table, omitted)
+		return lookErr
+	})
+	switch {
+	case errors.Is(checkErr, session.ErrStale), checkErr != nil && verdict.Class == dialect.Rejected:
+		return checkErr
+	case generated != "":
+		verdict = dialect.Verdict{Advice: fmt.Sprintf("the database generates %q, so the record is not at fault: "+
+			"move its sequence or counter past the values in use, or widen the column if it has too few", generated)}
+	case verdict.Class == dialect.Rejected:
+		return t.run.reject(p.items, 0, verdict.Explain(err))
+	}
+	return p.items[0].Blame(t.failure(verdict.Explain(err)))
 }
 
 // reject gives up the copies of one record as bad, because of the one at index.

@@ -42,6 +42,8 @@ func (t *transfer[T]) store(p part[T]) error {
 		case sent && (class == dialect.TimedOut || losses >= lossesBeforeFewer) && err != nil && !t.isOneRecord(p) && r.ctx.Err() == nil:
 			retrier.Notify(fmt.Errorf("%w; going on with fewer than %d rows at a time", err, len(p.rows)), 0)
 			return errTooMany
+		case class == dialect.Fatal && !sent: // no row had a part in it
+			return dialect.Stop(err)
 		}
 		return err
 	})
@@ -129,7 +131,8 @@ func (t *transfer[T]) writeRows(s *session.Session, p part[T]) error {
 }
 
 // checkTable returns [session.ErrStale] if the rows were made by a description that is out of date.
-func (t *transfer[T]) checkTable() error {
+// Otherwise it calls then, unless that is nil.
+func (t *transfer[T]) checkTable(then func(*session.Session) error) error {
 	r := t.run
 	err := r.retrier().Do(r.ctx, func() error {
 		return t.withSession(func(s *session.Session) error {
@@ -138,7 +141,12 @@ func (t *transfer[T]) checkTable() error {
 			if err != nil {
 				return err
 			}
-			return s.Transact(func() error { return s.Check(t.converter.table, true) })
+			return s.Transact(func() error {
+				if err := s.Check(t.converter.table, true); err != nil || then == nil {
+					return err
+				}
+				return then(s)
+			})
 		})
 	})
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice/sluice/ack"
 	"github.com/sluice/sluice/jdbc/internal/dialect"
-	"github.com/sluice/sluice/jdbc/internal/dialects"
 	"github.com/sluice/sluice/jdbc/internal/offsets"
 	"github.com/sluice/sluice/jdbc/internal/plan"
 	"github.com/sluice/sluice/jdbc/internal/session"
@@ -56,7 +55,7 @@ func (t *transfer[T]) storeAll() error {
 				err = t.failure(err)
 			}
 		case t.rest.anyRefused():
-			if err = t.checkTable(); err == nil {
+			if err = t.checkTable(nil); err == nil {
 				t.rejectRefused()
 			}
 		default:
@@ -79,8 +78,8 @@ func (t *transfer[T]) storeAll() error {
 	return t.result
 }
 
-// storeNext makes one transaction. If the database rejects it, the next has half
-// of its rows, and so on until the bad record is alone.
+// storeNext makes one transaction. If the database refuses it, the next has half
+// of its rows, and so on until the record that it refuses is alone.
 func (t *transfer[T]) storeNext(s *search) error {
 	p := t.rest.upTo(t.cut(t.limit.cap(s.size)))
 	n := len(p.rows)
@@ -96,29 +95,17 @@ func (t *transfer[T]) storeNext(s *search) error {
 		return err
 	case dialect.IsStop(err):
 		return t.failure(err)
-	case dialects.ClassOf(err).OfOneRow() && (!t.isOneRecord(p) || s.suspects <= 0 && p.rows[0].Statement.LooksFirst()):
+	case !t.isOneRecord(p), s.suspects <= 0 && p.rows[0].Statement.LooksFirst():
 		s.failed(n)
 		return nil
 	default:
-		if err := t.giveUp(p, err); err != nil {
+		if err := t.rejectAlone(p, err); err != nil {
 			return err
 		}
 		s.found()
 	}
 	t.rest, t.doubtful = t.rest.from(n), max(t.doubtful-n, 0)
 	return nil
-}
-
-// giveUp rejects p or ends the run, unless err came of a change to the table.
-func (t *transfer[T]) giveUp(p part[T], err error) error {
-	checkErr := t.checkTable()
-	switch verdict := dialects.Classify(err); {
-	case !verdict.Class.OfOneRow() && !errors.Is(checkErr, session.ErrStale):
-		return t.failure(verdict.Explain(err))
-	case checkErr != nil:
-		return checkErr
-	}
-	return t.rejectAlone(p, err)
 }
 
 func (t *transfer[T]) failure(err error) error {

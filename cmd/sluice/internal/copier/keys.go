@@ -117,19 +117,24 @@ func (d *decoder) tombstone(row *jdbc.Row, record *kafka.Record) error {
 	if record.Key == nil {
 		return errors.New("the tombstone has no key")
 	}
+	// The key is tried in a row that rounds nothing, since 2.2 is not the key of the row 2.
+	k, all := &d.keys, func(int) bool { return true }
+	k.row.Reset()
+	if err := d.readKey(k.row, record.Key, all); err != nil {
+		return fmt.Errorf("the tombstone's key must hold just the columns of the primary key, which has %d: %w", len(d.table.Key), err)
+	}
 	const advice = "so a tombstone could delete another key's row: if each record's key is its row's, pass --key-from-record"
-	switch k := &d.keys; {
+	switch {
+	case k.row.Err() != nil:
+		return k.row.Err()
 	case d.config.KeyFromRecord:
-	case k.tags.Tagged(record.Topic, k.differ):
-		return errors.New("a record of this topic had another key than its row, " + advice)
+	case slices.ContainsFunc(d.config.Topics, func(topic string) bool { return k.tags.Tagged(strings.TrimSpace(topic), k.differ) }):
+		return errors.New("a record has had another key than its row, " + advice)
 	case k.generated && !k.tags.Tagged(record.Topic, k.same):
 		return errors.New("the table generates its keys, and no record has shown that its key is its row's, " + advice)
 	}
 	row.Delete()
-	if err := d.readKey(row, record.Key, func(int) bool { return true }); err != nil {
-		return fmt.Errorf("the tombstone's key must hold just the columns of the primary key, which has %d: %w", len(d.table.Key), err)
-	}
-	return nil
+	return d.readKey(row, record.Key, all)
 }
 
 var (

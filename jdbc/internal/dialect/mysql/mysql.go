@@ -24,6 +24,9 @@ func (Dialect) Features() dialect.Features {
 // mode refuses what the server would truncate or clamp, and keeps an id of 0.
 const mode = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION"
 
+// sending holds for a process that waits for its client to take the answer.
+const sending = "(COALESCE(state,'') IN ('Writing to net','Sending to client'))"
+
 // Settings implements [dialect.Dialect].
 func (Dialect) Settings() dialect.Settings {
 	// wait_timeout frees the locks of a writer that froze inside a transaction.
@@ -38,11 +41,12 @@ func (Dialect) Settings() dialect.Settings {
 		}),
 		Leave: "SET " + dialect.Join(variables, ",", func(v [2]string) string { return v[0] + "=@sluice_" + v[0] }),
 		Begin: "SET autocommit=0", BeginLasts: true, LockSuffix: " FOR UPDATE",
-		// While a trigger runs, the list shows its statement. Behind a proxy, the session may change.
-		Self: "SELECT HEX(CONCAT_WS(' ',CONNECTION_ID(),@@hostname,@@port))",
-		AtWork: "SELECT COUNT(*) FROM information_schema.processlist WHERE id<>CONNECTION_ID() AND command<>'Sleep' " +
-			"AND (info LIKE '{tag}%' OR info IS NOT NULL AND HEX(CONCAT_WS(' ',id,@@hostname,@@port))='{self}') " +
-			"AND COALESCE(state,'') NOT IN ('Writing to net','Sending to client')",
+		// While a trigger runs, the list of processes shows its statement, or hides the session
+		// as its definer's. So a session is at work unless it has gone, or is shown to be idle.
+		Mark: "DO GET_LOCK('{tag}',0)", Unmark: "DO RELEASE_LOCK('{tag}')",
+		AtWork: "SELECT COALESCE(MAX(info LIKE '{tag}%' AND NOT " + sending + "),0) OR IS_USED_LOCK('{tag}') IS NOT NULL " +
+			"AND NOT COALESCE(MAX(id=IS_USED_LOCK('{tag}') AND (info IS NULL OR " + sending + ")),0) FROM information_schema.processlist",
+		Abandon: "KILL CONNECTION IS_USED_LOCK('{tag}')",
 	}
 }
 

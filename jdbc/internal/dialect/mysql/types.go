@@ -52,7 +52,7 @@ func SetType(c *schema.Column, base, charset string, bytes int) {
 	case "datetime", "timestamp":
 		c.Kind, c.Scale = schema.Timestamp, first
 	default:
-		c.RawBytes, c.Opaque = true, base != "uuid"
+		c.RawBytes, c.UUID, c.Opaque = true, base == "uuid", base != "uuid"
 		if base == "vector" {
 			c.Structure = schema.Vector
 		} else if spatial.MatchString(base) {

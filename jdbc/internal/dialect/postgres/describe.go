@@ -82,16 +82,10 @@ func readColumns(q dialect.Querier, t *schema.Table, id int64) error {
 }
 
 func readKeys(q dialect.Querier, t *schema.Table, id int64) error {
-	err := dialect.ReadKeys(q, t, `SELECT relname, indisprimary, attname
+	return dialect.ReadKeys(q, t, `SELECT relname, indisprimary, attname
 		FROM pg_index JOIN pg_class ON oid=indexrelid CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k(number, place)
 		LEFT JOIN pg_attribute ON attrelid=indrelid AND attnum=number
 		WHERE indrelid=$1::int8::oid AND (indisunique OR indisexclusion) AND place<=indnkeyatts ORDER BY indexrelid, place`, id)
-	if err != nil || !t.Spread {
-		return err
-	}
-	var whole, part string // an error names the partition's own index
-	return q.Each(`SELECT w.relname, p.relname FROM pg_index JOIN pg_class w ON w.oid=indexrelid, pg_partition_tree(indexrelid), pg_class p
-		WHERE indrelid=$1::int8::oid AND indisunique AND p.oid=relid`, []any{id}, []any{&whole, &part}, func() { t.Indexes[part] = t.Indexes[whole] })
 }
 
 // Identify knows a server by the id that it shares with its standbys, where the user may see that.

@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -38,8 +39,14 @@ func (Dialect) Classify(err error) (dialect.Verdict, bool) {
 // noRoutine stands in the details of an error that a pooler made up: a server always names its routine.
 const noRoutine = "(no routine)"
 
+// ownCode matches the classes of error that PostgreSQL leaves to applications.
+var ownCode = regexp.MustCompile(`^[I-OQ-WYZ]`)
+
 func judge(err serverError) dialect.Verdict {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		if e.Routine == "exec_stmt_raise" && ownCode.MatchString(e.Code) { // a trigger's refusal
+			return dialect.Verdict{Class: dialect.Rejected}
+		}
 		return dialect.Judge(rules, e.Code, cmp.Or(e.Routine, noRoutine)+": "+e.Message)
 	}
 	return dialect.Judge(rules, err.SQLState(), err.Error())
@@ -51,7 +58,7 @@ func judgeConnect(err error) dialect.Verdict {
 	barred := false
 	for _, e := range serverErrors(err) {
 		switch {
-		case judge(e).Class.Transient():
+		case judge(e).Class.Transient(), e.SQLState() == "55000": // ALLOW_CONNECTIONS is off, as for maintenance
 			passing = true
 		case e.SQLState() == "28000":
 			// With sslmode=prefer a host is tried again without TLS, which pg_hba.conf may
@@ -117,7 +124,7 @@ var rules = slices.Concat(
 		"too long to represent as jsonb", "number of jsonb", "total size of jsonb", "bit string length exceeds"),
 
 	// 23514 is a row without a partition, or one that fails the CHECK of a table, a domain or a trigger.
-	line(rule{Class: dialect.Unready, Codes: codes{"23514"}, Advice: "add a partition that takes this row"},
+	line(rule{Class: dialect.Unready, Codes: codes{"23514"}, Advice: "add a partition that takes this row, or a DEFAULT one"},
 		"ExecFindPartition", "no partition of relation"),
 	line(rule{Class: dialect.Unready, Codes: codes{"23514"}, Advice: "write to the partitioned table, not to one of its partitions"},
 		"ExecPartitionCheckEmitError", "violates partition constraint"),
@@ -144,7 +151,9 @@ var rules = slices.Concat(
 		"2203A", "2203B", "2203C", "2203F", "2203G", // likewise
 	}}),
 	// These types call a bad value a syntax error.
-	line(rule{Class: dialect.Rejected, Codes: codes{"42601"}}, "syntax error in tsvector", "syntax error in tsquery", "of jsonpath input"),
+	line(rule{Class: dialect.Rejected, Codes: codes{"42601"}}, "syntax error in tsvector", "syntax error in tsquery", "of jsonpath input",
+		"ltree syntax error", "parse_ltree", "parse_hstore", "in hstore"),
+	line(rule{Class: dialect.Rejected, Codes: codes{"XX000"}}, "parse_hstore:", "get_val:"), // hstore's, before PostgreSQL 16
 	// A key comes twice in one statement.
 	line(rule{Class: dialect.Rejected, Codes: codes{"21000"}}, "ExecOnConflictUpdate", "cannot affect row a second time"),
 

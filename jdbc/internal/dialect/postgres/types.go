@@ -35,7 +35,13 @@ func SetType(c *schema.Column, base, declared string) {
 	case "hstore":
 		c.Structure = schema.Pairs
 	case "interval":
-		c.Structure = schema.Interval
+		c.Structure, c.Scale, c.RoundsSeconds = schema.Interval, first, count > 0
+	case "timetz":
+		if c.Scale, c.RoundsSeconds = first, true; count == 0 {
+			c.Scale = 6
+		}
+	case "uuid":
+		c.UUID = true
 	case "date":
 		c.Kind = schema.Date
 	case "time", "timestamp", "timestamptz":

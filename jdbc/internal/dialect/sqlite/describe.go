@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 
 	"github.com/sluice/sluice/jdbc/internal/dialect"
@@ -17,13 +18,16 @@ func (d Dialect) Describe(q dialect.Querier, t *schema.Table) error {
 		return err
 	}
 	var c schema.Column
+	var strict bool
 	// A primary key with no index of its own is the row id.
 	err = q.Each(`SELECT name, type, NOT "notnull", dflt_value IS NOT NULL, COALESCE(dflt_value,''), hidden IN (2,3),
-		pk>0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1,?2) WHERE origin='pk')
+		pk>0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1,?2) WHERE origin='pk'),
+		EXISTS (SELECT 1 FROM pragma_table_list(?1) WHERE strict AND schema=?2 COLLATE NOCASE)
 		FROM pragma_table_xinfo(?1,?2) WHERE hidden<>1 ORDER BY cid`, args,
-		[]any{&c.Name, &c.Type, &c.Nullable, &c.HasDefault, &c.Default, &c.Computed, &c.Generated}, func() {
+		[]any{&c.Name, &c.Type, &c.Nullable, &c.HasDefault, &c.Default, &c.Computed, &c.Generated, &strict}, func() {
 			c := c
 			SetType(&c)
+			c.Doubles = c.Doubles || strings.EqualFold(c.Type, "ANY") && !strict
 			t.Add(c)
 		})
 	if err == nil {
@@ -64,8 +68,14 @@ func (d Dialect) Unchanged(q dialect.Querier, t *schema.Table, _ bool) (bool, er
 	return stamp == t.Stamp, err
 }
 
-// Culprits finds none, as SQLite generates a key beyond all that are there.
-func (Dialect) Culprits(error, *schema.Table) []int { return nil }
+// BlameGenerated knows only the primary key. Its number is beyond all that are there, but its default may be a clock.
+func (Dialect) BlameGenerated(_ dialect.Querier, err error, t *schema.Table, omitted []int) (string, error) {
+	const duplicateKey = 1555
+	if e, ok := errors.AsType[driverError](err); ok && e.Code() == duplicateKey && strings.Contains(e.Error(), ": "+t.Name+".") {
+		return dialect.FirstGenerated(t, t.Key, omitted), nil
+	}
+	return "", nil
+}
 
 // Identify knows a database by its file.
 func (Dialect) Identify(q dialect.Querier, t *schema.Table) (id dialect.Identity, err error) {
