@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math/bits"
 	"slices"
 	"sort"
 )
@@ -10,7 +11,7 @@ import (
 // any earlier group that does not come before the last row with its key.
 func group(rows []Row, ordered bool) [][]Row {
 	first := rows[0].Statement
-	if first.repeatsKeys() && !slices.ContainsFunc(rows, func(r Row) bool { return r.Statement != first }) {
+	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Statement != first }) && (first.repeatsKeys() || distinctKeys(rows)) {
 		return [][]Row{rows}
 	}
 	// A key that is generated too early may be one that a row gives.
@@ -40,4 +41,21 @@ func group(rows []Row, ordered bool) [][]Row {
 		}
 	}
 	return groups
+}
+
+// distinctKeys reports whether no key comes twice. Keys are hashes already, so a
+// plain table does this several times as fast as a map.
+func distinctKeys(rows []Row) bool {
+	slots := make([]int32, 2<<bits.Len(uint(len(rows)))) // a row's index plus one
+	mask := uint64(len(slots) - 1)
+	for i, row := range rows {
+		at := row.Key & mask
+		for ; slots[at] != 0; at = (at + 1) & mask {
+			if rows[slots[at]-1].Key == row.Key {
+				return false
+			}
+		}
+		slots[at] = int32(i + 1)
+	}
+	return true
 }

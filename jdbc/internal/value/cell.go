@@ -80,6 +80,8 @@ func (c Cell) numberJustAppended(grown []byte) {
 // Number sets a number from its decimal text.
 func (c Cell) Number(text []byte) {
 	switch s := literal.View(text); c.column.Kind {
+	case schema.Integer:
+		c.parseInteger(s)
 	case schema.Date, schema.Timestamp:
 		c.refuseCount(s, "2006-01-02T15:04:05Z")
 	case schema.Time:
@@ -179,23 +181,25 @@ func (c Cell) JSON(raw []byte) {
 }
 
 // FromJSON sets what a valid JSON value stands for.
-func (c Cell) FromJSON(raw jsontext.Value) {
-	switch kind := raw.Kind(); {
-	case kind == jsontext.KindNull:
+func (c Cell) FromJSON(raw []byte) {
+	switch {
+	case string(raw) == "null":
 		c.Null()
-	case kind == jsontext.KindString && c.column.Kind != schema.JSON:
+	case len(raw) == 0 || c.column.Kind == schema.JSON:
+		c.JSON(raw)
+	case raw[0] == '"':
 		c.unquote(raw)
-	case kind == jsontext.KindNumber && c.column.Kind != schema.JSON:
+	case raw[0]-'0' <= 9 || raw[0] == '-':
 		c.Number(raw)
-	case (kind == jsontext.KindTrue || kind == jsontext.KindFalse) && c.column.Kind != schema.JSON:
-		c.Bool(kind == jsontext.KindTrue)
+	case string(raw) == "true" || string(raw) == "false":
+		c.Bool(raw[0] == 't')
 	default:
 		c.JSON(raw)
 	}
 }
 
 func (c Cell) unquote(quoted []byte) {
-	if last := len(quoted) - 1; last > 0 && quoted[0] == '"' && quoted[last] == '"' && bytes.IndexByte(quoted, '\\') < 0 {
+	if last := len(quoted) - 1; last > 0 && quoted[last] == '"' && bytes.IndexByte(quoted, '\\') < 0 {
 		c.Text(quoted[1:last])
 		return
 	}

@@ -46,7 +46,7 @@ func FuzzCell(f *testing.F) {
 		for _, table := range tables {
 			row := value.NewRow(table)
 			for i, c := range table.Columns {
-				for _, set := range []func(value.Cell, []byte){func(c value.Cell, raw []byte) { c.FromJSON(raw) }, value.Cell.JSON, value.Cell.Number, value.Cell.Text} {
+				for _, set := range []func(value.Cell, []byte){value.Cell.FromJSON, value.Cell.JSON, value.Cell.Number, value.Cell.Text} {
 					row.Reset()
 					set(row.At(i), []byte(text))
 				}

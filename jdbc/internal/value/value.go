@@ -3,6 +3,7 @@
 package value
 
 import (
+	"bytes"
 	"database/sql/driver"
 	"encoding/hex"
 	"math"
@@ -73,6 +74,9 @@ func (v Value) AppendElement(array, text []byte) []byte {
 	case FormText:
 		array = append(array, '"')
 		rest := v.In(text)
+		if bytes.IndexByte(rest, '"') < 0 && bytes.IndexByte(rest, '\\') < 0 {
+			return append(append(array, rest...), '"')
+		}
 		for i := 0; i < len(rest); i++ {
 			if rest[i] == '"' || rest[i] == '\\' {
 				array, rest, i = append(append(array, rest[:i]...), '\\'), rest[i:], 0
