@@ -58,6 +58,7 @@ func versus(b *testing.B, name string, writes bool, sluice, hand way) {
 						if writes {
 							b.StopTimer()
 							db.Exec(b, "DROP TABLE t", "CREATE TABLE t ("+sales+")")
+							table = describe(b, db.DB)
 							b.StartTimer()
 						}
 						must(b, run(b.Context(), db, table, items))
