@@ -133,6 +133,11 @@ func TestForeignCommits(t *testing.T) {
 	commit(99, "")
 	_, err = f.readToEnd()
 	wantError(t, err, "ends before offset 99", "rewind")
+	commit(0, "sluice/1 earlier")
+	_, err = f.readToEnd()
+	wantError(t, err, "had id earlier")
+	commit(1, "sluice/1 ")
+	f.wantToRead("1 2")
 	commit(2, "another program's")
 	f.wantToRead("2")
 }

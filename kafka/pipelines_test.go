@@ -114,6 +114,40 @@ func TestEnvelopesThroughStagesIntoATable(t *testing.T) {
 	}
 }
 
+func TestSecondTableIsRefusedUntilTheGroupIsReleased(t *testing.T) {
+	eachDelivery(t, func(t *testing.T, j *job) {
+		j.fill(0, 10)
+		must(t, j.write(j.read()))
+		j.db.Exec(t, "ALTER TABLE t RENAME TO first", "CREATE TABLE second (n BIGINT)")
+		var err error
+		j.table, err = jdbc.Describe(t.Context(), j.db.DB, "second")
+		must(t, err)
+		j.ProduceValues(t, j.topic, "10", "11")
+		if err := j.write(j.read()); !errors.Is(err, kafka.ErrOtherDestination) {
+			t.Fatal(err)
+		}
+		must(t, j.consumer().Release(t.Context()))
+		must(t, j.write(j.read()))
+		if rows := j.db.Int(t, "SELECT COUNT(*) FROM second"); rows != 2 {
+			t.Errorf("%d rows, want the 2 that came after the first table's", rows)
+		}
+	})
+}
+
+func TestDatabaseNameOutlastsAChangeOfServer(t *testing.T) {
+	f := newFixture(t, 1)
+	f.fill(0, 3)
+	write := func(options ...jdbc.Option) error {
+		db := testenv.Shared().Database(t, testenv.SQLite)
+		db.Exec(t, "CREATE TABLE t (n INT)")
+		rows := f.consumer(kafka.UntilEnd()).Records().Map(ack.Map(func(*kafka.Record) struct{ N int } { return struct{ N int }{} }))
+		return jdbc.Into[struct{ N int }](db.DB, "t", options...).WriteAcked(patient(t), rows)
+	}
+	must(t, write(jdbc.DatabaseName("shop")))
+	must(t, write(jdbc.DatabaseName("shop")))
+	wantError(t, write(), "another destination", "t at shop")
+}
+
 func TestPlainWriteAcksEnvelopes(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, j *job) {
 		j.fill(0, 30)
