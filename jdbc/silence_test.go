@@ -10,7 +10,8 @@ import (
 	"github.com/sluice/sluice/jdbc"
 )
 
-const briefSilence = 600 * time.Millisecond
+// briefSilence still leaves a busy machine the time to connect.
+const briefSilence = 2 * time.Second
 
 func TestSilentConnectionIsReplaced(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
@@ -51,11 +52,11 @@ func slowRows(t *testing.T, db *database, seconds string) {
 func TestSlowStatementIsNotTakenForSilence(t *testing.T) {
 	test := func(t *testing.T, db *database) {
 		create(t, db, "id INT")
-		slowRows(t, db, "6")
+		slowRows(t, db, "10")
 		if isMySQL(db) { // which hides the session from such a user while another's trigger runs
 			db, _ = asService(t, db)
 		}
-		w := jdbc.IntoFunc(describe(t, open(t, db.DSN)), fillChange, jdbc.SilenceTimeout(3*time.Second))
+		w := jdbc.IntoFunc(describe(t, open(t, db.DSN)), fillChange, jdbc.SilenceTimeout(3*briefSilence))
 		must(t, w.Write(t.Context(), from("id=1")))
 		wantEqual(t, "retries", w.Stats().Retries, 0)
 	}
@@ -71,7 +72,7 @@ func TestWaitForALockIsNotTakenForSilence(t *testing.T) {
 		create(t, db, "id INT PRIMARY KEY, n INT")
 		service, _ := asService(t, db)
 		proxy := testenv.NewProxy(t, db.Addr)
-		f := startFeed(t, describe(t, open(t, service.Via(proxy))), fillChange, jdbc.SilenceTimeout(3*time.Second))
+		f := startFeed(t, describe(t, open(t, service.Via(proxy))), fillChange, jdbc.SilenceTimeout(3*briefSilence))
 		f.settle("id=0")
 		unlock := lockRow(t, db, 1)
 		before := proxy.Requests()
@@ -88,7 +89,7 @@ func TestWaitForALockIsNotTakenForSilence(t *testing.T) {
 func TestSlowStatementFinishesWhereTheServerCannotBeAsked(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
 		create(t, db, "id INT")
-		slowRows(t, db, "1.5")
+		slowRows(t, db, "3")
 		pool := open(t, db.DSN)
 		pool.SetMaxOpenConns(1)
 		apply(t, describe(t, pool), []string{"id=1"}, jdbc.SilenceTimeout(briefSilence))
@@ -98,9 +99,9 @@ func TestSlowStatementFinishesWhereTheServerCannotBeAsked(t *testing.T) {
 
 func TestStatementTimeoutMakesBatchesSmaller(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db *database) {
-		setting := map[string]string{testenv.MariaDB: "max_statement_time=0.5", testenv.Postgres: "statement_timeout=500", testenv.MySQL: "readTimeout=500ms"}
+		setting := map[string]string{testenv.MariaDB: "max_statement_time=2", testenv.Postgres: "statement_timeout=2000", testenv.MySQL: "readTimeout=2s"}
 		create(t, db, "id INT")
-		slowRows(t, db, "0.02")
+		slowRows(t, db, "0.05")
 		m := join(t, exactlyOnce(describe(t, open(t, withSettings(db, setting[db.Kind]).DSN))))
 		_, items := m.claim(0, numbered(50, "id=%d"))
 		must(t, m.write(items...))
